@@ -24,6 +24,8 @@ class Language:
     """Number words, each as `word=digits`."""
     opposites: str = ""
     """Pairs of opposites, separated by commas; a slash stands between a pair's two sides."""
+    synonyms: str = ""
+    """Groups of words that can stand for one another, separated by commas."""
     reversing_prefixes: str = ""
     """Prefixes that turn a word into its opposite."""
     endings: str = ""
@@ -42,9 +44,9 @@ ENGLISH = Language(
     "English",
     "english",
     fillers="""a an the some of sound sounds sounding noise noises effect effects sfx like kind
-        sort type something someone somebody thing things being is are was it its that this and
+        sort something someone somebody thing things being is are was it its that this and
         very really maybe perhaps possibly probably i hear""",
-    negations="no not non none nothing never without cannot cant dont doesnt didnt isnt wont",
+    negations="""no not non none nothing never without cannot cant dont doesnt didnt isnt wont""",
     numbers=_counting("two three four five six seven eight nine ten eleven twelve")
     + " one=1 once=1 single=1 twice=2 double=2 triple=3",
     opposites="""open/close shut, on/off, up upward/down downward, in/out,
@@ -60,8 +62,21 @@ ENGLISH = Language(
         win success/lose fail failure, major/minor, day/night, morning/evening, analog/digital,
         natural real/artificial fake, bass/treble, incoming/outgoing, input/output,
         crescendo/diminuendo, hello/goodbye, question/answer, more/less""",
+    # Dictionary synonyms, short forms and regional variants, which word vectors often miss.
+    synonyms="""sound noise, no none nothing silence silent, echo reverb reverberate,
+        beep bleep, chirp chirrup cheep, whoosh swoosh, scream shriek, shout yell holler,
+        talk speak speech, laugh laughter, cry weep sob, applause applaud, burp belch,
+        breath breathe, meow miaow mew, neigh whinny, bark woof, rip tear, close shut,
+        start begin, end finish, explode explosion, spin rotate, crumple scrunch,
+        footstep footfall, gunshot gunfire, melody tune, fast quick rapid, big large,
+        small little, far distant, strange weird odd, scary frightening, creepy eerie spooky,
+        annoying irritating, phone telephone, tv television, mic microphone, synth synthesizer,
+        amp amplifier, plane airplane aeroplane aircraft, car automobile, truck lorry,
+        bike bicycle, motorbike motorcycle, fridge refrigerator, spaceship spacecraft,
+        photocopier copier, trash garbage rubbish, child kid, baby infant, rock stone,
+        insect bug, rooster cockerel, sea ocean, cutlery silverware""",
     reversing_prefixes="un dis de non in im ir a anti",
-    endings="y ie ish ic ical al er ery",
+    endings="y ey ish ery",
     sound_word="sound",
 )
 

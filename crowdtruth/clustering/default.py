@@ -1,26 +1,62 @@
-"""The default method: merge by form, and label each tag with its commonest keyword."""
+"""The default method: merge by form, then by meaning, under a label that someone typed."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-from crowdtruth.clustering.lexicon import lexicon_of
+from crowdtruth.clustering.forms import Forms, forms_of
+from crowdtruth.clustering.lexicon import Lexicon, lexicon_of
+from crowdtruth.clustering.meaning import merge_by_meaning
 from crowdtruth.clustering.merges import Merge, commonest_first
 from crowdtruth.clustering.phrase_vectors import Vectors
 from crowdtruth.languages import Language
 
 
+@dataclass(frozen=True, slots=True)
+class _Group:
+    """Keywords of one sound that differ only in form."""
+
+    label: str
+    members: dict[str, Forms]
+
+    @property
+    def forms(self) -> Forms:
+        return self.members[self.label]
+
+
 def cluster_default(
     sounds: Sequence[Mapping[str, int]], language: Language, vectors: Vectors | None
 ) -> list[dict[str, Merge]]:
-    """Merge each sound's keywords that are forms of one another."""
+    """Cluster each sound's keywords."""
     lexicon = lexicon_of(language)
-    results = []
-    for counts in sounds:
-        labels: dict[tuple[str, ...], tuple[str, list[str]]] = {}
-        merges = {}
-        for keyword in commonest_first(counts):
-            words = [w for w in keyword.split() if w not in lexicon.fillers] or keyword.split()
-            tag, tag_words = labels.setdefault(tuple(map(lexicon.root, words)), (keyword, words))
-            step = "fillers" if words == tag_words else "word form"
-            merges[keyword] = Merge(tag, "" if tag == keyword else step)
-        results.append(merges)
-    return results
+    grouped = [_groups(counts, lexicon) for counts in sounds]
+    phrases = [[group.forms.content for group in groups] for groups in grouped]
+    leaders = merge_by_meaning(phrases, lexicon, vectors)
+    return list(map(_merges, grouped, leaders))
+
+
+def _groups(counts: Mapping[str, int], lexicon: Lexicon) -> list[_Group]:
+    """A sound's groups, in the order of their claim to name a tag: well spelled, then largest."""
+    keywords = commonest_first(counts)
+    by_key: dict[tuple[str, ...], dict[str, Forms]] = defaultdict(dict)
+    for keyword, forms in zip(keywords, forms_of(keywords, lexicon), strict=True):
+        by_key[forms.senses][keyword] = forms
+    groups = [_Group(_label(members), members) for members in by_key.values()]
+    return sorted(
+        groups, key=lambda g: (g.forms.misspelled, -sum(map(counts.__getitem__, g.members)))
+    )
+
+
+def _label(members: dict[str, Forms]) -> str:
+    """The commonest keyword that is spelled well, or else the commonest."""
+    return min(members, key=lambda keyword: members[keyword].misspelled)
+
+
+def _merges(groups: Sequence[_Group], leaders: Sequence[int]) -> dict[str, Merge]:
+    merges = {}
+    for group, leader in zip(groups, leaders, strict=True):
+        tag, tag_forms = groups[leader].label, groups[leader].forms
+        for keyword, forms in group.members.items():
+            step = "" if keyword == tag else forms.shared_after(tag_forms) or "meaning"
+            merges[keyword] = Merge(tag, step)
+    return merges

@@ -20,6 +20,7 @@ STEPS = {
     "fillers": "The same, apart from words such as “a” and “sound”.",
     "word form": "Another form of the same word.",
     "word order": "The same words, repeated or in another order.",
+    "synonyms": "The same, apart from words that are synonyms.",
     "meaning": "Close in meaning, by word vectors, and not an opposite.",
     # The paper's method, under the paper's names.
     "CheckDashes": "Its dashes were replaced with spaces.",

@@ -136,5 +136,5 @@ def _stemmer(language: Language) -> Callable[[str], str]:
     from nltk.stem import SnowballStemmer
 
     if language.stemmer not in SnowballStemmer.languages:
-        return lexicon_of(language).root
+        return lexicon_of(language).stem
     return lru_cache(CACHED_WORDS)(SnowballStemmer(language.stemmer).stem)

@@ -1,0 +1,133 @@
+"""Rewrite a sound's keywords step by step, until those that differ only in form are equal."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain, pairwise
+
+from crowdtruth.clustering.lexicon import CACHED_WORDS, Lexicon
+from crowdtruth.clustering.spelling import corrections
+
+Words = tuple[str, ...]
+
+FORM_STEPS = (
+    "punctuation",
+    "spacing",
+    "spelling",
+    "fillers",
+    "word form",
+    "word order",
+    "synonyms",
+)
+
+_APOSTROPHE = re.compile(r"['’`](?=[st]\b)")  # Dog's and can't are one word; l'eau is two.
+# Marks within a number (1.5, 3/4, -6) stay, and so do emoji and signs such as the # of c#.
+_MARK = r"""[-‐-―_.,:;!?¡¿'’`"“”„‘«»()\[\]{}/\\|*~&。]"""
+_SEPARATOR = re.compile(rf"(?<!\d)(?!(?<!\S)-\d){_MARK}|{_MARK}(?!\d)")
+
+
+@dataclass(frozen=True, slots=True)
+class Forms:
+    """One keyword after each of `FORM_STEPS`. Two that are equal after a step stay equal."""
+
+    bare: Words
+    spaced: Words
+    spelled: Words
+    content: Words
+    roots: Words
+    sorted_roots: Words
+    senses: Words
+
+    @property
+    def misspelled(self) -> bool:
+        return self.spelled != self.spaced
+
+    def shared_after(self, other: "Forms") -> str | None:
+        """The first step after which the two keywords are equal, if there is one."""
+        steps = zip(FORM_STEPS, self._in_order(), other._in_order(), strict=True)
+        return next((step for step, mine, theirs in steps if mine == theirs), None)
+
+    def _in_order(self) -> tuple[Words, ...]:
+        return (
+            self.bare,
+            self.spaced,
+            self.spelled,
+            self.content,
+            self.roots,
+            self.sorted_roots,
+            self.senses,
+        )
+
+
+def forms_of(keywords: Sequence[str], lexicon: Lexicon) -> list[Forms]:
+    """The forms of each of one sound's keywords, which come commonest first."""
+    bare = list(map(_words, keywords))
+    compounds = _compounds(bare, lexicon)
+    spaced = bare
+    if compounds:
+        spaced = [
+            tuple(chain.from_iterable(compounds.get(word, (word,)) for word in words))
+            for words in bare
+        ]
+    corrected = corrections(_distinct(spaced), lexicon)
+    spelled = spaced
+    if corrected:
+        spelled = [tuple(corrected.get(word, word) for word in words) for words in spaced]
+    return [_forms(*steps, lexicon) for steps in zip(bare, spaced, spelled, strict=True)]
+
+
+@lru_cache(CACHED_WORDS)
+def _words(keyword: str) -> Words:
+    text = _APOSTROPHE.sub("", unicodedata.normalize("NFKC", keyword).lower())
+    return tuple(_SEPARATOR.sub(" ", text).split()) or (keyword,)
+
+
+def _distinct(keywords: Iterable[Words]) -> list[str]:
+    return list(dict.fromkeys(chain.from_iterable(keywords)))
+
+
+def _compounds(keywords: Sequence[Words], lexicon: Lexicon) -> dict[str, Words]:
+    """The words that another keyword writes apart, with their parts: gunshots, gun shot."""
+    apart: dict[str, Words] = {}
+    for words in keywords:
+        if len(words) > 1:
+            for parts in (*pairwise(words), words):
+                apart.setdefault(lexicon.stem("".join(parts)), parts)
+    return {
+        word: parts
+        for word in _distinct(keywords)
+        if (parts := apart.get(lexicon.stem(word), ())) and _can_join(parts, word, lexicon)
+    }
+
+
+def _can_join(parts: Words, word: str, lexicon: Lexicon) -> bool:
+    """Joining must not make a prefix of an article (a tonal), or one number of two (1 2)."""
+    article = len(parts[0]) == 1 and parts[0] in lexicon.fillers
+    numbers = any(left[-1].isdigit() and right[0].isdigit() for left, right in pairwise(parts))
+    return word not in parts and not article and not numbers
+
+
+@lru_cache(CACHED_WORDS)
+def _forms(bare: Words, spaced: Words, spelled: Words, lexicon: Lexicon) -> Forms:
+    # "Some kind of noise" is all fillers, and is about its last word.
+    content = tuple(word for word in spelled if word not in lexicon.fillers) or spelled[-1:]
+    words = list(map(lexicon.word, content))
+    roots = tuple(word.root for word in words)
+    # Order matters in "music, no voice" and in "low to high".
+    ordered = any(word.is_negation or word.is_number for word in words) or opposed(content, lexicon)
+    senses = tuple(word.sense for word in words)
+    if ordered:
+        return Forms(bare, spaced, spelled, content, roots, roots, senses)
+    return Forms(bare, spaced, spelled, content, roots, _as_set(roots), _as_set(senses))
+
+
+def _as_set(words: Words) -> Words:
+    return tuple(sorted(set(words)))
+
+
+def opposed(words: Iterable[str], lexicon: Lexicon) -> set[str]:
+    """The pairs of opposites of which both sides are among these words."""
+    poles = {pole for word in words for pole in lexicon.word(word).poles}
+    return {pair for pair, side in poles if side and (pair, False) in poles}
