@@ -1,0 +1,1 @@
+"""Studies, sounds, annotators, tasks, judgments and pay; and the pages that annotators see."""

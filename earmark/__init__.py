@@ -1,0 +1,1 @@
+"""The site: settings, the command, jobs, and the apps that join the libraries."""

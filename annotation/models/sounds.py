@@ -1,0 +1,60 @@
+"""A sound: what its source says of it, its audio, and its slots."""
+
+import secrets
+
+from django.db import models
+
+from annotation.models.studies import Study
+
+
+def shuffled() -> int:
+    return secrets.randbits(31)
+
+
+class Sound(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="all_sounds", db_index=False)
+    import_number = models.PositiveIntegerField(default=0)
+    # The id that its source gave it; users know the sound by this.
+    source_id = models.CharField(max_length=500)
+    batch = models.CharField(max_length=100, blank=True)
+    # The file's path within the imported folder or zip, and that path's folder.
+    path = models.TextField(blank=True)
+    folder = models.CharField(max_length=500, blank=True)
+
+    name = models.TextField(blank=True)
+    description = models.TextField(blank=True)
+    author_tags = models.JSONField(default=list, blank=True)
+    author = models.TextField(blank=True)
+    license = models.CharField(max_length=500, blank=True)
+    url = models.TextField(blank=True)
+    duration = models.FloatField(null=True, blank=True)
+    # Freesound's other fields, as text under Freesound's names: type, samplerate, channels,
+    # bitrate, bitdepth, avg_rating, num_ratings, preview-hq-mp3, preview-hq-ogg and
+    # gen_ai_preference. `embedded` is the text that the audio file carried (BWF, ID3).
+    details = models.JSONField(default=dict, blank=True)
+
+    # Names in storage, empty without audio. The rendition is what browsers play.
+    original = models.CharField(max_length=200, blank=True)
+    rendition = models.CharField(max_length=200, blank=True)
+    checksum = models.CharField(max_length=64, blank=True)
+    # The waveform: one base-36 digit for the height of each bar.
+    peaks = models.CharField(max_length=200, blank=True)
+
+    # Judgments ordered (0 until the sound is in a batch), and how many can be handed out now.
+    wanted = models.PositiveSmallIntegerField(default=0)
+    free = models.PositiveSmallIntegerField(default=0)
+    # Its place in the order in which sounds are handed out.
+    shuffle = models.PositiveIntegerField(default=shuffled)
+    paused = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["study", "source_id"], name="one_sound_per_id"),
+            models.CheckConstraint(
+                condition=models.Q(free__lte=models.F("wanted")), name="free_within_wanted"
+            ),
+        ]
+
+    @property
+    def title(self) -> str:
+        return self.name or self.source_id

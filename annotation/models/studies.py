@@ -1,0 +1,149 @@
+"""A study, its running totals, and the staff who may see it."""
+
+import secrets
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+from django.conf import settings
+from django.db import models, transaction
+from django.utils import timezone
+from django.utils.text import slugify
+
+from crowdtruth.errors import InputError
+
+if TYPE_CHECKING:
+    from annotation.models.sounds import Sound
+    from annotation.models.work import Annotator, Judgment
+
+SLUG_LENGTH = 60
+
+
+def new_key() -> str:
+    return secrets.token_urlsafe(12)
+
+
+def money(**options: Any) -> "models.DecimalField[Any, Any]":
+    return models.DecimalField(max_digits=12, decimal_places=2, **options)
+
+
+class Studies(models.Manager["Study"]):
+    def get_queryset(self) -> models.QuerySet["Study"]:
+        return super().get_queryset().select_related("tally")
+
+
+class Study(models.Model):
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        OPEN = "open"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
+    class Recruitment(models.TextChoices):
+        LINK = "link", "A plain link"
+        PROLIFIC = "prolific", "Prolific"
+
+    slug = models.SlugField(max_length=SLUG_LENGTH, unique=True)
+    title = models.CharField(max_length=200)
+    state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
+    created_at = models.DateTimeField(default=timezone.now)
+    # The secret part of the annotators' link.
+    key = models.CharField(max_length=32, unique=True, default=new_key)
+
+    language = models.CharField(max_length=10, default="en")
+    # Empty stands for the paper's, in the study's language.
+    instructions = models.TextField(blank=True)
+    sounds_per_task = models.PositiveSmallIntegerField(default=3)
+    judgments_per_sound = models.PositiveSmallIntegerField(default=10)
+    lossless = models.BooleanField(default=False)
+    levelled = models.BooleanField(default=False)
+
+    spam = models.CharField(max_length=10, default="default")
+    clustering = models.CharField(max_length=10, default="default")
+
+    # Each step before the first task is left out while it is empty or off.
+    consent = models.TextField(blank=True)
+    volume_check = models.BooleanField(default=False)
+    headphone_check = models.BooleanField(default=False)
+    # A list of {"question": str, "options": [str], "accepted": [str]}.
+    screening = models.JSONField(default=list, blank=True)
+    practice = models.BooleanField(default=False)
+    debrief = models.TextField(blank=True)
+
+    recruitment = models.CharField(max_length=10, choices=Recruitment, default=Recruitment.LINK)
+    # The completion code for each outcome.
+    codes = models.JSONField(default=dict, blank=True)
+    turns_away = models.ManyToManyField("self", symmetrical=False, blank=True)
+    tasks_per_sitting = models.PositiveSmallIntegerField(null=True, blank=True)
+    currency = models.CharField(max_length=3, default="GBP")
+    pay_per_task = money(default=Decimal(0))
+    fee_percent = money(default=Decimal(0))
+    tax_percent = money(default=Decimal(0))
+    budget = money(null=True, blank=True)
+
+    objects = Studies()
+
+    def save(self, **options: Any) -> None:  # type: ignore[override]
+        is_new = self._state.adding
+        with transaction.atomic():
+            super().save(**options)
+            if is_new:
+                Tally.objects.create(study=self)
+
+    @staticmethod
+    def slug_for(name: str) -> str:
+        """How a study's name is spelled in addresses and commands."""
+        slug = slugify(name)[:SLUG_LENGTH]
+        if not slug:
+            raise InputError("A study's name needs at least one letter from a to z, or a digit.")
+        return slug
+
+    # An import's rows stay hidden until it is whole, so read them through these three.
+
+    @property
+    def sounds(self) -> models.QuerySet["Sound"]:
+        return self.all_sounds.filter(import_number__lte=self.tally.last_import)
+
+    @property
+    def annotators(self) -> models.QuerySet["Annotator"]:
+        return self.all_annotators.filter(import_number__lte=self.tally.last_import)
+
+    @property
+    def judgments(self) -> models.QuerySet["Judgment"]:
+        return self.all_judgments.filter(import_number__lte=self.tally.last_import)
+
+
+class Tally(models.Model):
+    """A study's running totals, so that no page has to count.
+
+    They change by `UPDATE` alone, and stand apart so that saving a study cannot undo one.
+    """
+
+    study = models.OneToOneField(Study, models.CASCADE, primary_key=True)
+    # Rows with a higher import number belong to an import that has not finished.
+    last_import = models.PositiveIntegerField(default=0)
+    sounds = models.PositiveIntegerField(default=0)
+    annotators = models.PositiveIntegerField(default=0)
+    judgments = models.PositiveIntegerField(default=0)
+    # Judgments ordered, and how many of those are in.
+    ordered = models.PositiveIntegerField(default=0)
+    filled = models.PositiveIntegerField(default=0)
+    # Goes up whenever something changes that an analysis or a model would see.
+    revision = models.PositiveBigIntegerField(default=0)
+    changed_at = models.DateTimeField(default=timezone.now)
+
+
+class Role(models.IntegerChoices):
+    """Each role may do all that the lower ones may."""
+
+    RESEARCHER = 1
+    MANAGER = 2
+    OWNER = 3
+
+
+class Member(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="members")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
+    role = models.PositiveSmallIntegerField(choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "user"], name="one_role_each")]

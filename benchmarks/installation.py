@@ -1,0 +1,87 @@
+"""A whole Earmark in processes of its own, as a user runs it. The tests use it too."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+import psutil
+
+EARMARK = (sys.executable, "-m", "earmark")
+NOT_INHERITED = ("DATABASE_URL", "DJANGO_", "EARMARK_", "REDIS_URL")
+START_SECONDS = 180
+
+
+class Installation:
+    """Commands and servers that share one `EARMARK_HOME`. Leaving the `with` ends them all."""
+
+    def __init__(self, home: Path, **variables: str) -> None:
+        self.home = home
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(NOT_INHERITED)}
+        self.environment = inherited | {"EARMARK_HOME": str(home)} | variables
+        self.processes: list[psutil.Popen] = []
+        home.mkdir(parents=True, exist_ok=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for process in self.processes:
+            kill(process)
+
+    def attempt(self, *arguments: object) -> subprocess.CompletedProcess[str]:
+        """Run `earmark ARGUMENTS` to its end."""
+        command = [*EARMARK, *map(str, arguments)]
+        return subprocess.run(command, env=self.environment, capture_output=True, text=True)
+
+    def run(self, *arguments: object) -> str:
+        """What a command prints. It must succeed."""
+        done = self.attempt(*arguments)
+        if done.returncode:
+            raise RuntimeError(f"earmark {arguments[0]} failed:\n{done.stderr}")
+        return done.stdout
+
+    def python(self, code: str) -> str:
+        """What some Python prints, with the models imported."""
+        return self.run("shell", "-v0", "-c", f"from annotation.models import *\n{code}").strip()
+
+    def start(self, *command: object) -> psutil.Popen:
+        """Start a program in the background. `output` has what it prints."""
+        with (self.home / f"process-{len(self.processes)}.log").open("w") as log:
+            process = psutil.Popen(
+                list(map(str, command)), env=self.environment, stdout=log, stderr=log
+            )
+        self.processes.append(process)
+        return process
+
+    def output(self, process: psutil.Popen) -> str:
+        return (self.home / f"process-{self.processes.index(process)}.log").read_text()
+
+    def wait_for(self, process: psutil.Popen, pattern: str) -> str:
+        """The first match of `pattern` in what a process prints."""
+        deadline = time.monotonic() + START_SECONDS
+        while not (match := re.search(pattern, self.output(process))):
+            if process.poll() is not None or time.monotonic() > deadline:
+                raise RuntimeError(f"No {pattern!r} in:\n{self.output(process)}")
+            time.sleep(0.05)
+        return match[0]
+
+    def serve(self, command: str = "serve", port: int = 0) -> str:
+        """Start the site on 127.0.0.1, and return its address. It is `self.server`."""
+        self.server = self.start(*EARMARK, command, "--port", port)
+        return self.wait_for(self.server, r"http://127\.0\.0\.1:\d+")
+
+
+def kill(process: psutil.Popen) -> None:
+    """End a process and its children at once, as a power cut would."""
+    family = []
+    with suppress(psutil.NoSuchProcess):
+        family = [process, *process.children(recursive=True)]
+    for member in family:
+        with suppress(psutil.NoSuchProcess):
+            member.kill()
+    process.wait()

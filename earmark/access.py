@@ -1,0 +1,76 @@
+"""Who may reach a study, on a page and in the API."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.models import AnonymousUser, User
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponseBase
+from rest_framework.generics import GenericAPIView
+from rest_framework.permissions import SAFE_METHODS
+from rest_framework.request import Request
+
+from annotation.models import Member, Role, Study
+
+View = Callable[..., HttpResponseBase]
+
+
+class StudyRequest(HttpRequest):
+    """A request that `study_page` has let in."""
+
+    user: User
+    study: Study
+    role: Role
+
+
+def studies_of(user: User) -> QuerySet[Study]:
+    """An administrator has every study; anyone else has those that they are a member of."""
+    return Study.objects.all() if user.is_superuser else Study.objects.filter(members__user=user)
+
+
+def admit(user: User | AnonymousUser, slug: str, needed: Role) -> tuple[Study, Role]:
+    """The study and the user's role in it. To an outsider the study does not exist."""
+    study = studies_of(user).filter(slug=slug).first() if isinstance(user, User) else None
+    if study is None:
+        raise Http404("There is no such study.")
+    role = Role.OWNER
+    if not user.is_superuser:
+        role = Role(Member.objects.get(study=study, user_id=user.pk).role)
+    if role < needed:
+        raise PermissionDenied(f"This needs the role of {needed.label.lower()}.")
+    return study, role
+
+
+def study_page(role: Role = Role.RESEARCHER) -> Callable[[View], View]:
+    """Turns `view(request, study, ...)` into a page at a URL with a `<slug:slug>`.
+
+    Reading takes `role`. A request that changes something takes a manager at least.
+    """
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def page(request: StudyRequest, slug: str, **arguments: Any) -> HttpResponseBase:
+            request.study, request.role = admit(request.user, slug, _needed(request, role))
+            return view(request, request.study, **arguments)
+
+        return page
+
+    return decorate
+
+
+class StudyAPIView(GenericAPIView[Any]):
+    """An endpoint at a URL with a `<slug:slug>`, under the same rule as `study_page`."""
+
+    needs = Role.RESEARCHER
+    study: Study
+    role: Role
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.study, self.role = admit(request.user, kwargs["slug"], _needed(request, self.needs))
+
+
+def _needed(request: HttpRequest, role: Role) -> Role:
+    return role if request.method in SAFE_METHODS else max(role, Role.MANAGER)

@@ -1,0 +1,70 @@
+"""The `earmark` command."""
+
+import argparse
+import os
+import sys
+from importlib.metadata import version
+
+from earmark.errors import USER_ERRORS
+
+# Django's commands that have to see the database as it is, or do not need it.
+NEED_NO_TABLES = {"check", "help", "makemigrations", "migrate", "showmigrations", "spectacular"}
+SCORE_HELP = "Score files of judgments, with no database."
+
+
+def main() -> None:
+    """Run the command line, and show an error that the user can put right without a traceback."""
+    try:
+        match sys.argv[1:]:
+            case ["score", *arguments]:
+                _score(arguments)
+            case ["--version"]:
+                print(version("earmark"))
+            case arguments:
+                _django(arguments)
+    except (*USER_ERRORS, OSError) as error:
+        sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _score(arguments: list[str]) -> None:
+    """`score` needs no database, so it does not wait for Django to start."""
+    from earmark import score
+
+    parser = argparse.ArgumentParser(prog="earmark score", description=SCORE_HELP)
+    score.add_arguments(parser)
+    score.run(parser.parse_args(arguments))
+
+
+def _django(arguments: list[str]) -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "earmark.settings")
+    import django
+    from django.core.management import execute_from_command_line, get_commands
+    from django.db import OperationalError
+
+    from earmark.database.schema import bring_up_to_date
+
+    django.setup()
+    if arguments in ([], ["help"], ["--help"], ["-h"]):
+        _list_commands()
+        return
+    try:
+        if arguments[0] in get_commands().keys() - NEED_NO_TABLES and "--help" not in arguments:
+            bring_up_to_date()
+        execute_from_command_line(["earmark", *arguments])
+    except OperationalError as error:
+        sys.exit(f"Error: the database cannot be used: {error}")
+
+
+def _list_commands() -> None:
+    from django.core.management import get_commands, load_command_class
+
+    summaries = {"score": SCORE_HELP} | {
+        name: load_command_class(app, name).help.splitlines()[0]
+        for name, app in get_commands().items()
+        if app.startswith("earmark")
+    }
+    print("usage: earmark COMMAND [--help]\n")
+    for name, summary in sorted(summaries.items()):
+        print(f"  {name:18} {summary}")

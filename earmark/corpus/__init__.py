@@ -1,0 +1,1 @@
+"""In and out: audio, judgments, XML and Freesound."""

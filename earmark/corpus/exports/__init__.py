@@ -1,0 +1,1 @@
+"""A study in the formats that others read."""

@@ -1,0 +1,63 @@
+"""Files in storage, which is a folder or a bucket."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import default_storage
+
+
+def store(name: str, source: Path) -> None:
+    """Copy a finished file into storage. Save the row that points to it only afterwards."""
+    with source.open("rb") as content:
+        default_storage.save(name, File(content))
+
+
+def local_path(name: str) -> Path:
+    """A stored file on this machine's disk, to map or seek in.
+
+    A file from a bucket is fetched once and kept, so its name must never get other content.
+    """
+    if not settings.S3_BUCKET:
+        return Path(default_storage.path(name))
+    path = _copies() / name
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with scratch() as folder, default_storage.open(name) as source:
+            draft = Path(folder) / "draft"
+            with draft.open("wb") as target:
+                shutil.copyfileobj(source, target)
+            draft.replace(path)
+    return path
+
+
+def delete(name: str) -> None:
+    """Remove a stored file, and this machine's copy of it."""
+    default_storage.delete(name)
+    (_copies() / name).unlink(missing_ok=True)
+
+
+def stored_names(folder: str = "") -> Iterator[str]:
+    """The names of all the files under a folder of the storage."""
+    try:
+        folders, files = default_storage.listdir(folder)
+    except FileNotFoundError:
+        return
+    prefix = f"{folder}/" if folder else ""
+    yield from (prefix + name for name in files)
+    for name in folders:
+        yield from stored_names(prefix + name)
+
+
+def scratch() -> tempfile.TemporaryDirectory[str]:
+    """A folder for work in progress, on the installation's own disk."""
+    folder = settings.HOME / "scratch"
+    folder.mkdir(exist_ok=True)
+    return tempfile.TemporaryDirectory(dir=folder)
+
+
+def _copies() -> Path:
+    return Path(settings.HOME) / "copies"

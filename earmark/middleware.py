@@ -1,0 +1,59 @@
+"""What every response gets: a content security policy, and errors in plain words."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.deprecation import MiddlewareMixin
+from django.utils.http import url_has_allowed_host_and_scheme
+from rest_framework.response import Response
+
+from earmark.errors import USER_ERRORS
+
+logger = logging.getLogger(__name__)
+
+Handler = Callable[[HttpRequest], HttpResponse]
+
+# Audio alone may come from elsewhere: a study can link to it, or keep it in a bucket.
+POLICY = (
+    "default-src 'self'; media-src 'self' blob: http: https:; object-src 'none'; "
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+
+
+def content_security_policy(get_response: Handler) -> Handler:
+    def respond(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        response.headers.setdefault("Content-Security-Policy", POLICY)
+        return response
+
+    return respond
+
+
+class UserErrors(MiddlewareMixin):
+    """Shows a user's error on the page that the form came from, or on a page of its own."""
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, USER_ERRORS):
+            return None
+        back = request.headers.get("Referer", "")
+        if request.method == "POST" and url_has_allowed_host_and_scheme(back, request.get_host()):
+            messages.error(request, str(error))
+            return redirect(back)
+        return render(request, "400.html", {"problem": error}, status=400)
+
+
+def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
+    """The API's answer to an exception. 503 tells a client that the same request may yet work."""
+    from rest_framework.views import exception_handler
+
+    if isinstance(error, USER_ERRORS):
+        return Response({"detail": str(error)}, status=400)
+    if isinstance(error, OperationalError | InterfaceError):
+        logger.error("The database cannot be used: %s", error)
+        return Response({"detail": "The database is not available. Try again."}, status=503)
+    return exception_handler(error, context)

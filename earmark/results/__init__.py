@@ -1,0 +1,1 @@
+"""Analysis runs, corrections and dashboards."""

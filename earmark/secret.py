@@ -1,0 +1,18 @@
+"""The key that signs sessions and links."""
+
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+
+def secret_key(folder: Path) -> str:
+    """The key kept in `folder`, generated on first use and readable by its owner alone."""
+    path = folder / "secret-key"
+    if not path.exists():
+        # A link appears whole or not at all, so processes that start together agree on one key.
+        with tempfile.NamedTemporaryFile("w", dir=folder) as draft, suppress(FileExistsError):
+            draft.write(secrets.token_urlsafe(50))
+            draft.flush()
+            path.hardlink_to(draft.name)
+    return path.read_text().strip()

@@ -1,0 +1,54 @@
+"""The web server."""
+
+import logging
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import nullcontext
+from typing import Any
+
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+from django.urls import get_resolver
+
+from crowdtruth.errors import InputError
+from earmark.jobs.local import local_workers
+
+THREADS = 8
+# Each annotator's browser keeps a few connections open.
+CONNECTIONS = 1000
+MAX_REQUEST_BYTES = 2**31
+
+
+def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
+    """Serve until interrupted. `announce` gets the site's address once it is listening."""
+    from waitress import create_server
+
+    logging.getLogger("earmark").setLevel(logging.INFO)
+    proxy: dict[str, Any] = {}
+    if settings.PUBLIC_URL.startswith("https:"):
+        # This server speaks no TLS, so an https address means that a proxy stands in front.
+        proxy = {
+            "trusted_proxy": "*",
+            "trusted_proxy_headers": {"x-forwarded-for"},
+            "url_scheme": "https",
+        }
+    try:
+        server: Any = create_server(
+            get_wsgi_application(),
+            host=host,
+            port=port,
+            threads=THREADS,
+            connection_limit=CONNECTIONS,
+            asyncore_use_poll=True,
+            max_request_body_size=MAX_REQUEST_BYTES,
+            **proxy,
+        )
+    except (OSError, ValueError, OverflowError) as error:
+        raise InputError(f"Cannot listen on {host}:{port} ({error}). Try another --port.") from None
+    get_resolver().reverse_dict  # noqa: B018 - loads every view now, not in someone's first request
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    with nullcontext() if settings.REDIS_URL else local_workers():
+        announce(settings.PUBLIC_URL or f"http://{host}:{getattr(server, 'effective_port', port)}")
+        sys.stdout.flush()
+        server.run()

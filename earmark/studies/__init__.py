@@ -1,0 +1,1 @@
+"""Staff pages: setting up, people, payments, the log and withdrawal."""
