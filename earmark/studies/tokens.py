@@ -8,8 +8,7 @@ from earmark.studies.models import Token
 
 class TokenAuthentication(authentication.TokenAuthentication):
     def authenticate_credentials(self, key: str) -> tuple[User, Token]:
-        tokens = Token.objects.select_related("user").filter(user__is_active=True)
-        token = tokens.filter(digest=Token.digest_of(key)).first()
+        token = Token.opened_by(key).select_related("user").filter(user__is_active=True).first()
         if token is None:
             raise exceptions.AuthenticationFailed("This token is not valid.")
         return token.user, token
