@@ -1,0 +1,40 @@
+"""From a crowd's keywords to tags, clarity and the CrowdTruth 2.0 metrics.
+
+    judgments = crowdtruth.read_judgments("results.csv")
+    analysis = crowdtruth.analyze(judgments, crowdtruth.Settings(clustering="none"))
+    crowdtruth.ResultTables(analysis).write("scores")
+
+`analysis.py` has the steps in order. The names here are imported when they are first used, so
+that splitting keywords or reading a table does not wait for NumPy.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from crowdtruth.analysis import analyze as analyze
+    from crowdtruth.corrections import Corrections as Corrections
+    from crowdtruth.errors import InputError as InputError
+    from crowdtruth.judgments import Judgments as Judgments
+    from crowdtruth.judgments import read_judgments as read_judgments
+    from crowdtruth.result_tables import ResultTables as ResultTables
+    from crowdtruth.results import Analysis as Analysis
+    from crowdtruth.settings import Settings as Settings
+
+_MODULES = {
+    "Analysis": "results",
+    "Corrections": "corrections",
+    "InputError": "errors",
+    "Judgments": "judgments",
+    "ResultTables": "result_tables",
+    "Settings": "settings",
+    "analyze": "analysis",
+    "read_judgments": "judgments",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

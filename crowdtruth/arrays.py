@@ -53,3 +53,10 @@ def distinct_pairs(first: Ints, second: Ints) -> tuple[Ints, Ints, Ints]:
     base = int(second.max(initial=0)) + 1
     codes, which = np.unique(first.astype(np.int64) * base + second, return_inverse=True)
     return (codes // base).astype(np.int32), (codes % base).astype(np.int32), which.astype(np.int32)
+
+
+def largest(group: Ints, values: NDArray[Any], groups: int) -> Floats:
+    """The largest of the values in each group, or 0 if there is none above it."""
+    result = np.zeros(groups)
+    np.maximum.at(result, group, values.astype(np.float64, copy=False))
+    return result

@@ -1,10 +1,8 @@
 """A study's judgments, coded as arrays."""
 
 from array import array
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +10,9 @@ import numpy as np
 from crowdtruth.arrays import Ints, offsets_of
 from crowdtruth.judgment_files import JudgmentFile, distinct_rows
 from crowdtruth.keywords import split_keywords
-from crowdtruth.strings import Strings
+from crowdtruth.strings import Coder, Strings
+
+ROWS_PER_REPORT = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +39,14 @@ class Judgments:
     @classmethod
     def from_rows(cls, rows: Iterable[tuple[str, str, str]]) -> "Judgments":
         """Code (sound id, annotator id, text as typed) rows. Give them oldest first."""
-        sounds, annotators, keywords = _Coder(), _Coder(), _Coder()
+        sounds, annotators, keywords = Coder(), Coder(), Coder()
         lengths = array("i")
         for sound, annotator, text in rows:
-            sounds.column.append(sounds.codes[str(sound)])
-            annotators.column.append(annotators.codes[str(annotator)])
+            sounds.add(str(sound))
+            annotators.add(str(annotator))
             typed = split_keywords(text)
-            keywords.column.extend(map(keywords.codes.__getitem__, typed))
+            for keyword in typed:
+                keywords.add(keyword)
             lengths.append(len(typed))
         sound_ids, sound_codes = sounds.finish()
         annotator_ids, annotator_codes = annotators.finish()
@@ -56,9 +57,18 @@ class Judgments:
         )
 
     @classmethod
-    def from_files(cls, files: Iterable[JudgmentFile]) -> "Judgments":
-        """Code the files' judgments, each once."""
-        return cls.from_rows((row.sound, row.annotator, row.text) for row in distinct_rows(files))
+    def from_files(
+        cls, files: Iterable[JudgmentFile], progress: Callable[[int], None] = lambda count: None
+    ) -> "Judgments":
+        """Code the files' judgments, each once. `progress` is told now and then how many so far."""
+
+        def rows() -> Iterator[tuple[str, str, str]]:
+            for count, row in enumerate(distinct_rows(files)):
+                if count % ROWS_PER_REPORT == 0:
+                    progress(count)
+                yield row.sound, row.annotator, row.text
+
+        return cls.from_rows(rows())
 
     def __len__(self) -> int:
         return len(self.sound)
@@ -83,17 +93,3 @@ def read_judgments(
     return Judgments.from_files(
         [JudgmentFile(path, sound=sound, annotator=annotator, keywords=keywords) for path in paths]
     )
-
-
-class _Coder:
-    """Numbers strings as they come, and renumbers them in sorted order at the end."""
-
-    def __init__(self) -> None:
-        self.codes: defaultdict[str, int] = defaultdict(count().__next__)
-        self.column = array("i")
-
-    def finish(self) -> tuple[Strings, Ints]:
-        names = sorted(self.codes)
-        rank = np.empty(len(names), np.int32)
-        rank[[self.codes[name] for name in names]] = np.arange(len(names))
-        return Strings.of(names), rank[np.asarray(self.column)]

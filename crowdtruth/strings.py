@@ -1,9 +1,11 @@
 """Many strings in two arrays, so that one can be read from a file without the others."""
 
+from array import array
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import overload
 
 import numpy as np
@@ -54,3 +56,20 @@ class Strings(Sequence[str]):
 
     def __repr__(self) -> str:
         return f"Strings({self[:5]}, {len(self):,} in all)"
+
+
+class Coder:
+    """Turns a stream of strings into the distinct ones, sorted, and an index for each in turn."""
+
+    def __init__(self) -> None:
+        self._codes: defaultdict[str, int] = defaultdict(count().__next__)
+        self._column = array("i")
+
+    def add(self, string: str) -> None:
+        self._column.append(self._codes[string])
+
+    def finish(self) -> tuple[Strings, Ints]:
+        names = sorted(self._codes)
+        rank = np.empty(len(names), np.int32)
+        rank[[self._codes[name] for name in names]] = np.arange(len(names))
+        return Strings.of(names), rank[np.asarray(self._column)]

@@ -1,0 +1,167 @@
+"""What an analysis found. Scores that are not defined are NaN."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from crowdtruth.array_file import load_arrays, save_arrays
+from crowdtruth.arrays import Bools, Floats, Ints, offsets_by
+from crowdtruth.judgments import Judgments
+from crowdtruth.settings import Settings
+from crowdtruth.strings import Strings
+
+
+@dataclass(frozen=True, eq=False)
+class Sounds:
+    """A value for each sound, in the order of `ids`, which are sorted."""
+
+    ids: Strings
+    judgments: Ints
+    """Its kept judgments."""
+    keywords: Ints
+    """The keywords typed in those, repeats too."""
+    clarity: Floats
+    clarity_low: Floats
+    clarity_high: Floats
+    uqs: Floats
+    name_agreement: Floats
+    entropy: Floats
+    top_tag: Strings
+    """Empty for a sound with no kept judgment."""
+
+
+@dataclass(frozen=True, eq=False)
+class Annotators:
+    """A value for each annotator, in the order of `ids`, which are sorted."""
+
+    ids: Strings
+    judgments: Ints
+    """All their judgments, kept or not."""
+    wqs: Floats
+    wwa: Floats
+    wsa: Floats
+    suspicion: Floats
+    """The default filter's log odds of spam, whichever filter was chosen. Above 0 is suspect."""
+    flagged: Bools
+    """Whether the chosen filter would exclude them, before any correction."""
+    excluded: Bools
+    reason: Strings
+    """Why they are excluded, or empty."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tags:
+    """The kept judgments' tags. Sound `s` has `offsets[s]:offsets[s + 1]`, commonest first."""
+
+    offsets: Ints
+    label: Ints
+    """An index into `Analysis.labels`."""
+    count: Ints
+    """The kept judgments that have it."""
+    uas: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Keywords:
+    """Each sound's distinct keywords, kept or not. Sound `s` has `offsets[s]:offsets[s + 1]`."""
+
+    offsets: Ints
+    keyword: Ints
+    """An index into `Judgments.vocabulary`."""
+    count: Ints
+    """The kept judgments that have it."""
+    label: Ints
+    """Its tag's label, as an index into `Analysis.labels`."""
+    tag: Ints
+    """An index into `Tags`, or -1 where no kept judgment has that tag."""
+    step: Ints
+    """What merged it, as an index into `steps`."""
+    steps: tuple[str, ...]
+    """Keys of `crowdtruth.clustering.STEPS`, "correction", and "" for a keyword left as it is."""
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """The indices of the judgments of each sound, or of each annotator, in the order given."""
+
+    offsets: Ints
+    judgments: Ints
+
+    @classmethod
+    def by(cls, group: Ints, groups: int) -> "Groups":
+        return cls(offsets_by(group, groups), np.argsort(group, kind="stable").astype(np.int32))
+
+    def __getitem__(self, group: int) -> Ints:
+        return self.judgments[self.offsets[group] : self.offsets[group + 1]]
+
+
+@dataclass(frozen=True)
+class Keyword:
+    """A keyword under a tag, the kept judgments that have it, and the step that merged it."""
+
+    text: str
+    count: int
+    step: str
+
+
+@dataclass(frozen=True)
+class Tag:
+    """One of a sound's tags, with its keywords, commonest first."""
+
+    label: str
+    count: int
+    uas: float
+    keywords: tuple[Keyword, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """The result of `analyze`. Sounds and annotators go by index: see `sounds.ids.find`."""
+
+    settings: Settings
+    notes: tuple[str, ...]
+    """Sentences that a reader of the results should see."""
+    judgments: Judgments
+    kept: Bools
+    """For each judgment: it has a keyword, and its annotator is not excluded."""
+    token_keyword: Ints
+    """For each token of `judgments.keyword`, an index into `keywords`."""
+    by_sound: Groups
+    by_annotator: Groups
+    labels: Strings
+    sounds: Sounds
+    annotators: Annotators
+    tags: Tags
+    keywords: Keywords
+
+    def tags_of(self, sound: int) -> list[Tag]:
+        """A sound's tags, commonest first. Nothing of any other sound is read."""
+        tags, keywords = self.tags, self.keywords
+        under: dict[int, list[Keyword]] = {
+            tag: [] for tag in range(tags.offsets[sound], tags.offsets[sound + 1])
+        }
+        own = slice(keywords.offsets[sound], keywords.offsets[sound + 1])
+        columns = (keywords.keyword, keywords.count, keywords.tag, keywords.step)
+        for keyword, count, tag, step in zip(*(c[own].tolist() for c in columns), strict=True):
+            if count:
+                text = self.judgments.vocabulary[keyword]
+                under[tag].append(Keyword(text, count, keywords.steps[step]))
+        return [
+            Tag(
+                self.labels[int(tags.label[tag])],
+                int(tags.count[tag]),
+                float(tags.uas[tag]),
+                tuple(sorted(members, key=lambda keyword: -keyword.count)),
+            )
+            for tag, members in under.items()
+        ]
+
+    def save(self, path: str | Path) -> None:
+        """Write the whole analysis to one file."""
+        save_arrays(Path(path), self)
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Analysis":
+        """Open a saved analysis. It is mapped into memory, so this is quick at any size."""
+        return load_arrays(Path(path), cls)
