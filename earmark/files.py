@@ -1,13 +1,21 @@
 """Files in storage, which is a folder or a bucket."""
 
-import shutil
+import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from django.conf import settings
 from django.core.files import File
-from django.core.files.storage import default_storage
+from django.core.files.storage import FileSystemStorage, default_storage
+
+
+class Folder(FileSystemStorage):
+    """Storage on disk in which, as in a bucket, a file appears whole or not at all."""
+
+    def _save(self, name: str, content: File[bytes]) -> str:
+        _write_whole(Path(self.path(name)), content)
+        return name
 
 
 def store(name: str, source: Path) -> None:
@@ -25,12 +33,8 @@ def local_path(name: str) -> Path:
         return Path(default_storage.path(name))
     path = _copies() / name
     if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with scratch() as folder, default_storage.open(name) as source:
-            draft = Path(folder) / "draft"
-            with draft.open("wb") as target:
-                shutil.copyfileobj(source, target)
-            draft.replace(path)
+        with default_storage.open(name) as content:
+            _write_whole(path, content)
     return path
 
 
@@ -57,6 +61,17 @@ def scratch() -> tempfile.TemporaryDirectory[str]:
     folder = settings.HOME / "scratch"
     folder.mkdir(exist_ok=True)
     return tempfile.TemporaryDirectory(dir=folder)
+
+
+def _write_whole(path: Path, content: File[bytes]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with scratch() as folder:
+        draft = Path(folder) / "draft"
+        with draft.open("wb") as target:
+            target.writelines(content.chunks())
+            target.flush()
+            os.fsync(target.fileno())
+        draft.replace(path)
 
 
 def _copies() -> Path:

@@ -5,10 +5,12 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+FILE_NAME = "secret-key"
+
 
 def secret_key(folder: Path) -> str:
     """The key kept in `folder`, generated on first use and readable by its owner alone."""
-    path = folder / "secret-key"
+    path = folder / FILE_NAME
     if not path.exists():
         # A link appears whole or not at all, so processes that start together agree on one key.
         with tempfile.NamedTemporaryFile("w", dir=folder) as draft, suppress(FileExistsError):
@@ -16,3 +18,10 @@ def secret_key(folder: Path) -> str:
             draft.flush()
             path.hardlink_to(draft.name)
     return path.read_text().strip()
+
+
+def replace_secret_key(folder: Path, key: str) -> None:
+    """Take over a restored installation's key, so that the links it gave out go on working."""
+    path = folder / FILE_NAME
+    path.touch(mode=0o600)
+    path.write_text(key)

@@ -6,13 +6,14 @@ from urllib.parse import urlsplit
 
 import django_stubs_ext
 import environ
+from django.core.files import File
 
 from crowdtruth.errors import InputError
 from earmark.home import home
 from earmark.secret import secret_key
 
 # Lets annotations such as `ModelForm[Study]` run.
-django_stubs_ext.monkeypatch()
+django_stubs_ext.monkeypatch(extra_classes=[File])
 
 env = environ.Env()
 
@@ -118,7 +119,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 MEDIA_ROOT = HOME / "files"
 STORAGES: dict[str, dict[str, Any]] = {
     "default": {
-        "BACKEND": "django.core.files.storage.FileSystemStorage",
+        "BACKEND": "earmark.files.Folder",
         "OPTIONS": {"allow_overwrite": True},
     },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},

@@ -1,0 +1,25 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from annotation.models import Study
+from earmark.backup.restore import restore
+from earmark.commands import EarmarkCommand
+from earmark.progress import terminal_progress
+
+
+class Command(EarmarkCommand):
+    help = "Fill an empty installation from a backup, on SQLite or PostgreSQL."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", metavar="FILE", type=Path)
+
+    def handle(self, file: Path, **_: Any) -> None:
+        with terminal_progress() as progress:
+            restore(file, progress)
+        for study in Study.objects.order_by("slug"):
+            tally = study.tally
+            self.stdout.write(
+                f"{study.slug}: {tally.sounds:,} sounds, {tally.judgments:,} judgments"
+            )
+        self.stdout.write(f"Restored {file}.")
