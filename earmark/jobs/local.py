@@ -1,6 +1,7 @@
 """Jobs without Celery: `serve` keeps the clock, and starts a child process when there is work."""
 
 import logging
+import os
 import subprocess
 import sys
 import threading
@@ -41,10 +42,18 @@ def _watch(stop: threading.Event) -> None:
             next_tick = time.monotonic() + scheduler.TICK_SECONDS
         try:
             if len(children) < MAX_CHILDREN and queue.claimable().exists():
-                children.append(subprocess.Popen([sys.executable, "-m", "earmark", "work"]))
+                children.append(_start_child())
         except (Error, OSError) as error:
             logger.error("Jobs cannot be started: %s", error)
             close_old_connections()
     for child in children:
         child.terminate()
         child.wait()
+
+
+def _start_child() -> subprocess.Popen[bytes]:
+    """The child imports what this process does, whatever lies in the current folder."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "earmark", "work"],
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+    )

@@ -1,0 +1,62 @@
+"""Jobs in real processes, which get killed."""
+
+import os
+import signal
+import sys
+
+import pytest
+
+from benchmarks.installation import Installation, kill
+from tests.services import Redis, eventually
+
+CELERY = [sys.executable, "-m", "celery", "-A", "earmark"]
+
+
+def enqueue(installation, flag):
+    installation.python(
+        "from earmark.jobs.queue import enqueue\nfrom tests.jobs.kinds import wait_for\n"
+        f"enqueue(wait_for, Study.objects.get_or_create(slug='s')[0], flag={str(flag)!r})"
+    )
+
+
+def takers(flag):
+    return {int(path.suffix[1:]) for path in flag.parent.glob(f"{flag.name}.*")}
+
+
+def finish(installation, flag):
+    """Lets the job end, and gives the process that ended it."""
+    flag.touch()
+    code = "print(Study.objects.get().jobs.get(title='Waiting').result or '')"
+    return int(eventually(lambda: installation.python(code)))
+
+
+@pytest.fixture
+def flag(tmp_path):
+    return tmp_path / "flag"
+
+
+def test_serve_runs_a_job_again_when_its_worker_is_killed(installation, flag):
+    installation.serve()
+    enqueue(installation, flag)
+    (first,) = eventually(lambda: takers(flag))
+    os.kill(first, signal.SIGKILL)
+    (second,) = eventually(lambda: takers(flag) - {first})
+    assert finish(installation, flag) == second
+
+
+def test_celery_finishes_a_job_although_redis_and_then_the_worker_are_killed(tmp_path, flag):
+    with Redis() as redis, Installation(tmp_path / "home", **redis.variables) as installation:
+        installation.run("migrate")
+        worker = installation.start(*CELERY, "worker", "-c", "1", "-l", "INFO")
+        installation.start(*CELERY, "beat")
+        installation.wait_for(worker, "ready")
+
+        redis.crash()
+        enqueue(installation, flag)
+        redis.start()
+        (first,) = eventually(lambda: takers(flag))
+
+        kill(worker)
+        installation.start(*CELERY, "worker", "-c", "1")
+        (second,) = eventually(lambda: takers(flag) - {first})
+        assert finish(installation, flag) == second
