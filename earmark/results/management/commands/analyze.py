@@ -1,0 +1,56 @@
+"""`earmark analyze`."""
+
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from annotation.models import Study
+from earmark.commands import EarmarkCommand, find_study
+from earmark.jobs.work import run_now
+from earmark.markup import score
+from earmark.results.analysis import analyze
+from earmark.results.runs import latest_run, results_of
+from earmark.score import add_method_options
+
+
+class Command(EarmarkCommand):
+    help = (
+        "Filter spam, cluster keywords into tags, and score a study.\n"
+        "An option that is left out takes the study's setting. Exports and automatic runs keep "
+        "to these options until you ask for another run."
+    )
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("study", metavar="STUDY")
+        add_method_options(parser)
+        parser.add_argument(
+            "--vectors",
+            metavar="FILE",
+            help="a word2vec-format file, or a folder with the text model",
+        )
+
+    def handle(self, **arguments: Any) -> None:
+        study = find_study(arguments["study"])
+        options = {n: arguments[n] for n in ("spam", "clustering", "language") if arguments[n]}
+        if arguments["vectors"]:
+            # A worker that repeats this run starts in another folder.
+            options["vectors"] = str(Path(arguments["vectors"]).expanduser().resolve())
+        run_now(analyze, study, options=options)
+        run = latest_run(study)
+        assert run
+        for note in results_of(run).analysis.notes:
+            self.stderr.write(note, style_func=str)
+        if run.spam != "default" and study.state == Study.State.OPEN:
+            self.stderr.write(
+                "The study is open, and only the default spam filter turns annotators away. "
+                "Analyse again with it when you have seen these results.",
+                style_func=str,
+            )
+        self.stdout.write(
+            f"Run {run.number} of {study.slug}: spam {run.spam}, clustering {run.clustering}, "
+            f"language {run.language}.\n"
+            f"Judgments: {run.judgments:,} ({run.kept:,} kept). Sounds: {run.sounds:,}. "
+            f"Annotators: {run.annotators:,} ({run.excluded:,} excluded). "
+            f"Mean clarity: {score(run.mean_clarity, 3)}."
+        )
