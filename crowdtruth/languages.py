@@ -28,8 +28,11 @@ class Language:
     """Groups of words that can stand for one another, separated by commas."""
     reversing_prefixes: str = ""
     """Prefixes that turn a word into its opposite."""
+    reversing_suffixes: str = ""
     endings: str = ""
     """Endings that leave a word's sense as it is, and that the stemmer does not remove."""
+    doubles_freely: bool = False
+    """Whether doubling a stem's last consonant leaves the same word: whir, whirr."""
     sound_word: str = ""
     """The word for "sound", set only where the word vectors have been checked on the language."""
 
@@ -45,14 +48,15 @@ ENGLISH = Language(
     "english",
     fillers="""a an the some of sound sounds sounding noise noises effect effects sfx like kind
         sort something someone somebody thing things being is are was it its that this and
-        very really maybe perhaps possibly probably i hear""",
+        very really maybe perhaps possibly probably i hear heard""",
     negations="""no not non none nothing never without cannot cant dont doesnt didnt isnt wont""",
     numbers=_counting("two three four five six seven eight nine ten eleven twelve")
-    + " one=1 once=1 single=1 twice=2 double=2 triple=3",
+    + " one=1 once=1 twice=2 double=2 triple=3",
     opposites="""open/close shut, on/off, up upward/down downward, in/out,
         start begin/stop end finish, high/low deep, loud/quiet soft faint, hard/soft,
         fast quick rapid/slow, long/short brief, big large huge/small little tiny, heavy/light,
-        near close nearby/far distant, rise ascend/fall descend, increase/decrease,
+        near nearer close closer nearby/far further farther distant,
+        rise ascend/fall descend, increase/decrease,
         accelerate/decelerate brake, inhale/exhale, inflate/deflate, push/pull, left/right,
         forward/backward reverse, front/back, inside indoor interior/outside outdoor exterior,
         arrive approach enter/depart leave exit, takeoff/landing, upstairs/downstairs,
@@ -76,7 +80,9 @@ ENGLISH = Language(
         photocopier copier, trash garbage rubbish, child kid, baby infant, rock stone,
         insect bug, rooster cockerel, sea ocean, cutlery silverware""",
     reversing_prefixes="un dis de non in im ir a anti",
+    reversing_suffixes="less",
     endings="y ey ish ery",
+    doubles_freely=True,
     sound_word="sound",
 )
 

@@ -18,7 +18,7 @@ COMMON, COMMON_ELSEWHERE = 3.0, 3.5
 # Languages whose words stray into other studies and could pass for typing errors there.
 STRAY_LANGUAGES = ("en", "es", "pt", "fr", "it", "de", "nl")
 # A shorter rest is too often another word: arm, army.
-LETTERS_BEFORE_ENDING, LETTERS_AFTER_PREFIX = 4, 3
+LETTERS_BEFORE_ENDING, LETTERS_BESIDE_AFFIX = 4, 3
 
 
 class Origin(Enum):
@@ -76,13 +76,18 @@ class Lexicon:
             return Word(Origin.NATIVE, number, number, is_number=True)
         root = self._root(text)
         sense = self._sense(root)
-        # Any word may have an opposite that is made with a prefix: zip, unzip.
+        # Any word may have an opposite that is made with an affix: zip, unzip.
         poles = [(root, False), *sorted(self._poles.get(sense, ()))]
-        for prefix in self.language.reversing_prefixes.split():
-            if text.startswith(prefix) and len(text) - len(prefix) >= LETTERS_AFTER_PREFIX:
-                poles.append((self._root(text.removeprefix(prefix)), True))
+        poles += [(self._root(base), True) for base in self._reversed_words(text)]
         negation = text in self._negations
         return Word(self._origin(text), root, sense, is_negation=negation, poles=tuple(poles))
+
+    def _reversed_words(self, text: str) -> list[str]:
+        bases = chain(
+            map(text.removeprefix, self.language.reversing_prefixes.split()),
+            map(text.removesuffix, self.language.reversing_suffixes.split()),
+        )
+        return [base for base in bases if LETTERS_BESIDE_AFFIX <= len(base) < len(text)]
 
     def _sense(self, root: str) -> str:
         return self._senses.get(root, root)
@@ -111,11 +116,14 @@ class Lexicon:
         return self.stem(self._without_ending(text))
 
     def _without_ending(self, text: str) -> str:
-        for ending in self.language.endings.split():
-            base = text.removesuffix(ending)
-            if base != text and len(base) >= LETTERS_BEFORE_ENDING:
-                return next(filter(self._in_dictionary, (base, base + "e")), text)
-        return text
+        """The dictionary word that this one is made from: squeaky, squeak; machinery, machine."""
+        bases = (
+            text.removesuffix(ending) + silent
+            for ending in self.language.endings.split()
+            if text.endswith(ending) and len(text) - len(ending) >= LETTERS_BEFORE_ENDING
+            for silent in ("", "e")
+        )
+        return next(filter(self._in_dictionary, bases), text)
 
     def _stem(self, text: str) -> str:
         """The Snowball stem, without drawn-out letters: whirr, whir; boooom, boom."""
@@ -123,9 +131,9 @@ class Lexicon:
             return text
         # A Stemmer is cheap to make, and must not be shared between threads.
         stem = Stemmer.Stemmer(self.language.stemmer, 0).stemWord(text)
-        return re.sub(
-            r"([a-z])\1{2,}", r"\1\1", re.sub(r"(?<=..)([b-df-hj-np-tv-z])\1+$", r"\1", stem)
-        )
+        if self.language.doubles_freely:
+            stem = re.sub(r"(?<=..)([b-df-hj-np-tv-z])\1+$", r"\1", stem)
+        return re.sub(r"([a-z])\1{2,}", r"\1\1", stem)
 
 
 lexicon_of = cache(Lexicon)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, product
 
 import Levenshtein
 import numpy as np
@@ -13,10 +13,12 @@ from crowdtruth.clustering.forms import Words, opposed
 from crowdtruth.clustering.lexicon import Lexicon
 from crowdtruth.clustering.phrase_vectors import Vectors, vectors_by_sound
 
-# Cosines, chosen on half of the labelled sounds of the VU corpus (benchmarks/clustering.py).
+# The least cosine for a merge, chosen on half of the sounds in benchmarks/clustering.py.
 SIMILAR = 0.65
-# Vectors overrate phrases that share a word (glass, glass breaking) or most letters (bee, beep).
-SIMILAR_IF_ALIKE = 0.85
+# Taken off the cosine of phrases that look alike, which vectors overrate. Chosen likewise.
+LOOK_ALIKE_PENALTY = 0.2
+# Fewer letters than this after a word are an ending (wooden), not a second word (firework).
+LETTERS_OF_A_WORD = 4
 # Comparing is quadratic, so only a sound's commonest phrases take part.
 MOST_PHRASES = 1000
 # What is left of a vector below this length is rounding error, and is not scaled up.
@@ -98,20 +100,22 @@ def _as_sounds(phrases: Sequence[str], sound_word: str, vectors: Vectors) -> NDA
 def _similarity(
     phrases: Sequence[Words], matrix: NDArray[np.float32], lexicon: Lexicon
 ) -> NDArray[np.float32]:
-    """Cosines, with zero for a phrase itself and for a pair that may only look similar."""
+    """Cosines, lowered for phrases that look alike, and zero for a phrase with itself."""
     similarity = matrix @ matrix.T
     np.fill_diagonal(similarity, 0)
-    for i, j in np.argwhere((similarity >= SIMILAR) & (similarity < SIMILAR_IF_ALIKE)).tolist():
+    for i, j in np.argwhere(similarity >= SIMILAR).tolist():
         if i < j and _look_alike(phrases[i], phrases[j], lexicon):
-            similarity[i, j] = similarity[j, i] = 0
+            similarity[i, j] = similarity[j, i] = similarity[i, j] - LOOK_ALIKE_PENALTY
     return similarity
 
 
 def _look_alike(first: Words, second: Words, lexicon: Lexicon) -> bool:
+    """Whether they share a word, even within a compound, or but for a letter: bee, beep."""
+    roots = ([lexicon.word(word).root for word in phrase] for phrase in (first, second))
     return any(
-        Levenshtein.distance(lexicon.word(one).root, lexicon.word(other).root) <= 1
-        for one in first
-        for other in second
+        Levenshtein.distance(short, long) <= 1
+        or (long.startswith(short) and len(long) - len(short) >= LETTERS_OF_A_WORD)
+        for short, long in (sorted(pair, key=len) for pair in product(*roots))
     )
 
 
