@@ -10,13 +10,13 @@ from crowdtruth.arrays import Bools, Floats, offsets_by, sums
 from crowdtruth.clarity import clarity
 from crowdtruth.corrections import EXCLUDED_BY_HAND, Corrections
 from crowdtruth.judgments import Judgments
+from crowdtruth.languages import find_language
 from crowdtruth.metrics import MAX_ROUNDS, Metrics, crowdtruth_metrics
 from crowdtruth.naming import naming
 from crowdtruth.outliers import outliers
 from crowdtruth.results import Analysis, Annotators, Groups, Sounds, Tags
 from crowdtruth.settings import Settings
 from crowdtruth.spam.cosine import cosine_spammers
-from crowdtruth.spam.evidence import weigh_evidence
 from crowdtruth.strings import Strings
 from crowdtruth.tagging import Chunk, ClusterChunks, Tagger, Tagging
 
@@ -30,12 +30,14 @@ def analyze(
     previously_excluded: Collection[str] = (),
     progress: Callable[[str, float], None] = lambda stage, fraction: None,
     cluster: ClusterChunks | None = None,
+    rank_suspects: bool = True,
 ) -> Analysis:
     """Filter spam, cluster keywords into tags, and score sounds, annotators and tags.
 
     `vectors` is called only if clustering compares keywords by meaning. `previously_excluded`
     holds the ids that the last run's filter `flagged`: they need more evidence to come back than
-    others need to stay. `cluster` can have chunks of sounds clustered elsewhere.
+    others need to stay. `cluster` can have chunks of sounds clustered elsewhere. Without
+    `rank_suspects`, suspicion is worked out only if the spam filter needs it.
 
     >>> rows = [("s", "ann", "dog"), ("s", "bo", "dog, bark"), ("s", "cy", "Dog")]
     >>> analysis = analyze(Judgments.from_rows(rows), Settings(clustering="none"))
@@ -45,21 +47,30 @@ def analyze(
     settings, corrections = settings or Settings(), corrections or Corrections()
     exclusions = _Exclusions(judgments, corrections)
 
-    progress("Looking for spam", 0.0)
-    evidence = weigh_evidence(judgments, _among(judgments.annotator_ids, previously_excluded))
-    if settings.spam == "default":
-        exclusions.flag(evidence.spammers)
-    elif settings.spam == "paper":
+    suspicion = np.full(len(judgments.annotator_ids), np.nan)
+    if settings.spam == "default" or rank_suspects:
+        from crowdtruth.spam.evidence import weigh_evidence  # SciPy is slow to import.
+
+        evidence = weigh_evidence(
+            judgments,
+            _among(judgments.annotator_ids, previously_excluded),
+            find_language(settings.language).code,
+            lambda fraction: progress("Looking for spam", 0.3 * fraction),
+        )
+        suspicion = evidence.suspicion
+        if settings.spam == "default":
+            exclusions.flag(evidence.spammers)
+    if settings.spam == "paper":
         exclusions.flag(outliers(judgments))
 
-    progress("Clustering keywords", 0.1)
+    progress("Clustering keywords", 0.3)
     tagger = Tagger(judgments)
     if settings.clustering != "none" or corrections.tags:
         tagger.cluster(
             exclusions.kept(),
             cluster or partial(_cluster_here, settings, vectors),
             corrections.tags,
-            lambda fraction: progress("Clustering keywords", 0.1 + 0.8 * fraction),
+            lambda fraction: progress("Clustering keywords", 0.3 + 0.6 * fraction),
         )
     if settings.spam == "paper":
         exclusions.flag(cosine_spammers(tagger.tagging(exclusions.kept()).votes))
@@ -85,7 +96,7 @@ def analyze(
         by_annotator=Groups.by(judgments.annotator, votes.annotators),
         labels=tagger.labels,
         sounds=_sounds(judgments, kept, tagging, tags, list(tagger.labels), metrics),
-        annotators=exclusions.annotators(metrics, evidence.suspicion),
+        annotators=exclusions.annotators(metrics, suspicion),
         tags=tags,
         keywords=tagging.keywords,
     )

@@ -61,7 +61,11 @@ def run(options: Namespace) -> None:
     with terminal_progress() as progress:
         judgments = Judgments.from_files(files, lambda count: progress(f"Read {count:,}", 0.0))
         analysis = analyze(
-            judgments, settings, vectors=text_vectors(options.vectors), progress=progress
+            judgments,
+            settings,
+            vectors=text_vectors(options.vectors),
+            progress=progress,
+            rank_suspects=False,
         )
         progress("Writing tables", 1.0)
         ResultTables(analysis).write(options.output)
