@@ -49,6 +49,7 @@ INSTALLED_APPS = [
     "earmark.studies",
     "earmark.corpus",
     "earmark.results",
+    "earmark.results.dashboard",
     "earmark.search",
     "annotation",
     "django.contrib.auth",

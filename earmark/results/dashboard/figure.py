@@ -1,0 +1,91 @@
+"""A figure: the one description from which its chart, its table and its files all come."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from earmark.corpus.exports.masking import Mask
+
+Chart = Literal["histogram", "means", "lines", "bars", "venn", "table"]
+Kind = Literal["text", "keyword", "count", "amount", "score", "share"]
+
+FORMATS = {"count": ",.0f", "amount": ",.2f", "score": ".3f", "share": ".1%"}
+# The bars of a chart. Its CSV file and the API have every row.
+BARS = 12
+
+
+@dataclass(frozen=True)
+class Column:
+    """A `keyword` is what an annotator or an author typed, which is masked in files."""
+
+    label: str
+    kind: Kind = "count"
+
+    @property
+    def numeric(self) -> bool:
+        return self.kind in FORMATS
+
+    def show(self, value: Any) -> str:
+        return "–" if value is None else format(value, FORMATS.get(self.kind, ""))
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A table of numbers, with what it shows and how it was worked out.
+
+    By `chart`, the first columns are:
+
+    - histogram: a bin's start, its end, and its count
+    - means: a group, its mean, and the two ends of its interval
+    - lines: x, and then every line
+    - bars: a label, and the bar's length
+    - venn: a region's name, its count, and for each circle 1 or 0
+
+    A figure that lacks its input has no rows, and its summary says what to add.
+    """
+
+    key: str
+    section: str
+    title: str
+    summary: str
+    method: str = ""
+    chart: Chart = "table"
+    axis: str = ""
+    columns: list[Column] = field(default_factory=list)
+    rows: list[list[Any]] = field(default_factory=list)
+    # For each row, the address of the sounds or annotators behind it.
+    links: list[str] = field(default_factory=list)
+    # The numbers in the summary, unrounded.
+    statistics: dict[str, float | None] = field(default_factory=dict)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Figure":
+        return cls(**stored | {"columns": [Column(**column) for column in stored["columns"]]})
+
+    @property
+    def shown(self) -> list[tuple[list[Any], str]]:
+        """The rows that the chart has, each with its link or ''."""
+        rows = self.rows[:BARS] if self.chart == "bars" else self.rows
+        return list(zip(rows, self.links or [""] * len(rows), strict=False))
+
+    def for_publishing(self, mask: Mask) -> "Figure":
+        """The figure with its keywords masked, and without links into the site."""
+        typed = [column.kind == "keyword" for column in self.columns]
+        rows = [
+            [mask(cell) if is_typed else cell for cell, is_typed in zip(row, typed, strict=True)]
+            for row in self.rows
+        ]
+        return replace(self, rows=rows, links=[])
+
+    def csv_rows(self) -> Iterator[list[Any]]:
+        """A header and every row, each followed by the statistics."""
+        yield [*(column.label for column in self.columns), *self.statistics]
+        yield from ([*row, *self.statistics.values()] for row in self.rows)
+
+
+def counted(number: float, noun: str) -> str:
+    """
+    >>> counted(1, "sound"), counted(2133, "sound")
+    ('1 sound', '2,133 sounds')
+    """
+    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,1 @@
+"""The figures, by the section of the page that they stand in."""
