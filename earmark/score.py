@@ -28,9 +28,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add_column_options(parser)
     add_method_options(parser)
-    parser.add_argument(
-        "--vectors", metavar="FILE", help="a word2vec-format file, or a folder with the text model"
-    )
 
 
 def add_column_options(parser: ArgumentParser) -> None:
@@ -41,10 +38,13 @@ def add_column_options(parser: ArgumentParser) -> None:
 
 
 def add_method_options(parser: ArgumentParser) -> None:
-    """`--spam`, `--clustering` and `--language`. Each is None unless it is given."""
+    """`--spam`, `--clustering`, `--language` and `--vectors`. Each is None unless it is given."""
     parser.add_argument("--spam", choices=METHODS, help="how to find spammers and outliers")
     parser.add_argument("--clustering", choices=METHODS, help="how to merge keywords into tags")
     parser.add_argument("--language", metavar="L", help="the keywords' language, such as en or nl")
+    parser.add_argument(
+        "--vectors", metavar="FILE", help="a word2vec-format file, or a folder with the text model"
+    )
 
 
 def run(options: Namespace) -> None:

@@ -7,8 +7,9 @@ from itertools import chain
 
 @dataclass(frozen=True)
 class Coverage:
-    """The share of someone's distinct words that is in a language's list of common words."""
+    """Someone's distinct words, and the share that is in a language's list of common ones."""
 
+    words: int
     in_study_language: float
     in_best_language: float
 
@@ -26,6 +27,7 @@ def coverage(words: Mapping[int, set[str]], language: str) -> dict[int, Coverage
     }
     return {
         person: Coverage(
+            len(own),
             len(own & known.get(language, set())) / len(own),
             max(len(own & found) for found in known.values()) / len(own),
         )

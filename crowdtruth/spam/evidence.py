@@ -21,14 +21,15 @@ from crowdtruth.spam.spelling import words
 MIN_ANSWERS = 15
 # The log odds that exclude, by the study's number of sounds. In a small study there is less to
 # learn associations from, and one person's bad luck repeats over sounds that are much alike.
-EXCLUDE_ABOVE = {60: 6.0, 250: 1.5}
+EXCLUDE_ABOVE = {60: 6.0, 250: 3.0, 700: 1.5}
 # Well below that, so that a decision does not flap as a few more answers come in.
 RESTORE_BELOW = -3.0
 # Dictionaries are consulted about those who share words less often than this, beside the others.
 UNFAMILIAR = 0.75
 # The shares of someone's words that one language's list must hold for them to be that language,
 # and below which they are none. Short strings of letters are often a word somewhere by chance.
-A_LANGUAGE, NO_LANGUAGE = 0.75, 0.5
+A_LANGUAGE, NO_LANGUAGE = 0.6, 0.5
+MIN_FOREIGN_WORDS = 8
 # In a reason, an answer fits clearly if it suits its own sound better than four in five others.
 GOOD_RANK = 0.8
 
@@ -93,7 +94,8 @@ def _words_of(people: Bools, judgments: Judgments, answers: Answers) -> dict[int
 
 def _is_another_language(found: Coverage) -> bool:
     """Their answers may well be right, but nobody else's can show it."""
-    return found.in_best_language >= A_LANGUAGE and found.in_study_language < NO_LANGUAGE
+    enough = max(A_LANGUAGE, 2 * found.in_study_language)
+    return found.words >= MIN_FOREIGN_WORDS and found.in_best_language >= enough
 
 
 def _misfit(answers: int, fitting: float, usual: float) -> str:
@@ -106,6 +108,6 @@ def _misfit(answers: int, fitting: float, usual: float) -> str:
 
 def _nonsense(answers: int, shared: float, usual: float) -> str:
     return (
-        f"Most of what they typed is in no dictionary. Only {shared:.0f} of their {answers} answers "
-        f"have a word that anyone else used; the others who heard these sounds reach {usual:.0f}."
+        f"Most of what they typed is in no dictionary. A word that anyone else used is in only "
+        f"{shared:.0f} of their {answers} answers; the others who heard these sounds reach {usual:.0f}."
     )

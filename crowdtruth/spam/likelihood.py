@@ -25,7 +25,7 @@ ALIKE, DISTINCT = 0.6, 0.72
 # Honest people differ: how far their ranks lean beside the others', and the share of people.
 SKILLS = {0.4: 0.03, 0.7: 0.17, 1.0: 0.8}
 # A narrow vocabulary is suspect, but counts for at most this much: a few answers that fit.
-MAX_REPETITION_ODDS = 2.0
+MAX_REPETITION_ODDS = 4.0
 
 
 class Panel:
@@ -74,11 +74,17 @@ def log_odds_of_not_listening(panel: Panel, repetition: Floats) -> Floats:
         each = skill * lean * log_density[bins] - np.interp(skill * lean, leans, log_z)
         honest.append(np.log(share) + panel.total(np.maximum(each, floor)))
 
-    narrowness = ratio(repetition, panel.usual(repetition[panel.annotator]))
-    narrow = np.log(np.clip(np.nan_to_num(narrowness), 1, np.exp(MAX_REPETITION_ODDS)))
-    disagrees = panel.total(panel.cosine) < panel.work * usual_cosine / 2
-    log_odds: Floats = narrow * disagrees * can_tell - np.logaddexp.reduce(honest)
+    log_odds: Floats = can_tell * _narrowness(panel, repetition) - np.logaddexp.reduce(honest)
     return log_odds
+
+
+def _narrowness(panel: Panel, repetition: Floats) -> Floats:
+    """Log odds for repeating oneself more than the others do, unless one also agrees with them."""
+    times = np.nan_to_num(ratio(repetition, panel.usual(repetition[panel.annotator])))
+    agreement = ratio(panel.total(panel.cosine), panel.work * panel.usual(panel.cosine))
+    disagreement = np.interp(np.nan_to_num(agreement), [0.5, 1], [1, 0])
+    odds: Floats = np.minimum(np.log(np.maximum(times, 1)), MAX_REPETITION_ODDS) * disagreement
+    return odds
 
 
 def _density(counts: Ints) -> Floats:

@@ -24,11 +24,6 @@ class Command(EarmarkCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("study", metavar="STUDY")
         add_method_options(parser)
-        parser.add_argument(
-            "--vectors",
-            metavar="FILE",
-            help="a word2vec-format file, or a folder with the text model",
-        )
 
     def handle(self, **arguments: Any) -> None:
         study = find_study(arguments["study"])
