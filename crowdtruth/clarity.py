@@ -1,4 +1,4 @@
-"""How clearly one tag stands out among a sound's tags (van Miltenburg et al. 2016, section 3.4)."""
+"""How clearly one tag stands out on a sound (van Miltenburg et al. 2016, section 3.4)."""
 
 from dataclasses import dataclass
 
@@ -22,16 +22,35 @@ class Clarity:
 
 
 def clarity(votes: Votes) -> Clarity:
-    """The largest cosine between each sound's tag counts and a single tag: max(v) / ‖v‖."""
+    """The largest cosine between a sound's tag counts and a single tag: max(v) / ‖v‖.
+
+    The interval is for the clarity that endless listeners would give. Clarity is
+    top / √(top² + rest²), where top is the largest count and rest the norm of the others. Top
+    moves over its Wilson interval, while rest moves the other way by as much as a count of its
+    typical size would. Unlike a bootstrap, this does not call three equal answers a certainty.
+    """
     counts = votes.tag_counts().astype(float)
-    judgments = np.bincount(votes.sound, minlength=votes.sounds)
-    judgments = np.where(judgments >= MIN_JUDGMENTS, judgments, np.nan)
-    top = largest(votes.tag_sound, counts, votes.sounds)
-    squares = sums(votes.tag_sound, counts**2, votes.sounds)
-    value = np.where(np.isnan(judgments), np.nan, ratio(top, np.sqrt(squares)))
-    centre = (top + Z_95**2 / 2) / (judgments + Z_95**2) * judgments
-    spread = Z_95 * np.sqrt(top * (1 - top / judgments) + Z_95**2 / 4) / (1 + Z_95**2 / judgments)
-    fewest, most = centre - spread, centre + spread
-    rest = squares - top**2
-    low = ratio(fewest, np.sqrt(fewest**2 + rest + top - fewest))
-    return Clarity(value, low, ratio(most, np.sqrt(most**2 + rest)))
+    judgments = np.bincount(votes.sound, minlength=votes.sounds).astype(float)
+    judgments[judgments < MIN_JUDGMENTS] = np.nan
+    top = np.where(np.isnan(judgments), np.nan, largest(votes.tag_sound, counts, votes.sounds))
+    total, squares, cubes = (
+        sums(votes.tag_sound, counts**power, votes.sounds) - top**power for power in (1, 2, 3)
+    )
+    value = top / np.sqrt(top**2 + squares)
+
+    # Chance adds Σ v (1 − v/n) to the squares, which is all that tags given once contribute.
+    rest = np.sqrt(squares - total + squares / judgments)
+    typical = np.nan_to_num(ratio(cubes, squares))
+    top_low, top_high = _wilson(top, judgments)
+    typical_low, typical_high = _wilson(typical, judgments)
+    low = top_low / np.hypot(top_low, rest + typical_high - typical)
+    high = top_high / np.hypot(top_high, np.maximum(rest + typical_low - typical, 0))
+    return Clarity(value, np.minimum(low, value), np.maximum(high, value))
+
+
+def _wilson(count: Floats, trials: Floats) -> tuple[Floats, Floats]:
+    """Wilson's score interval, in counts."""
+    centre = count + Z_95**2 / 2
+    spread = Z_95 * np.sqrt(count * (1 - count / trials) + Z_95**2 / 4)
+    scale = 1 + Z_95**2 / trials
+    return (centre - spread) / scale, (centre + spread) / scale
