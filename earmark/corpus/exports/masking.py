@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from django.utils.crypto import salted_hmac
 
 from annotation.models import Study
+from crowdtruth.keywords import split_keywords
 from crowdtruth.languages import find_language
 
 Mask = Callable[[str], str]
@@ -17,6 +18,7 @@ DISTINCTIVE_LENGTH = 6
 ORDINARY_ZIPF = 2.0
 
 _DIGIT = re.compile(r"\d")
+_TELLTALE = re.compile(r"[\d@＠]")
 _WORD = re.compile(r"[^\W_]+")
 _ADDRESS = re.compile(r"(?<![\w.+%'-])[\w.+%'-]+ ?[@＠] ?[\w-]+(?:\.[\w-]+)*\.[^\W\d]{2,}")
 # Prolific's ids are 24 hexadecimal digits. Mechanical Turk's are an A and 10 to 20 more letters
@@ -50,8 +52,18 @@ class _Masker:
                 self.names.setdefault(word[0], []).append(name[word.start() :])
 
     def mask(self, text: str) -> str:
-        if not (self.names or "@" in text or "＠" in text or _DIGIT.search(text)):
+        if not (_TELLTALE.search(text) or (self.names and self._has_name(text))):
             return text
+        masked = self._replace(text)
+        # Tidying an answer into keywords may join what odd spaces kept apart.
+        keywords = ", ".join(split_keywords(masked))
+        again = self._replace(keywords)
+        return masked if again == keywords else again
+
+    def _has_name(self, text: str) -> bool:
+        return not self.names.keys().isdisjoint(_WORD.findall(_lower(text)))
+
+    def _replace(self, text: str) -> str:
         spans: list[Span] = []
         for start, end in sorted(self._spans(text)):
             if spans and start < spans[-1][1]:

@@ -1,4 +1,10 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from earmark.corpus.exports import views
 
 app_name = "exports"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("export/", views.exports, name="exports"),
+    path("export/soundcollection.dtd", views.dtd, name="dtd"),
+    path("export/<slug:name>/", views.export, name="export"),
+]

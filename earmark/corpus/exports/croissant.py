@@ -1,0 +1,192 @@
+"""A Croissant 1.0 data set: five tables, the audio if asked for, a data card and the description.
+
+The tables are JSON arrays. Loaders read CSV and JSON Lines through pandas, which takes the keyword
+“null” for a missing value and the id 007 for a number.
+"""
+
+import hashlib
+import json
+import mimetypes
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import PurePosixPath
+from typing import Any
+
+from django.core.files.storage import default_storage
+from django.utils import timezone
+from django.utils.text import slugify
+
+from annotation.models.sounds import LINK
+from crowdtruth.result_tables import Rows
+from earmark.corpus.exports import croissant_tables as tables
+from earmark.corpus.exports.contents import Contents, SoundRow
+from earmark.corpus.exports.data_card import Census, data_card, summary
+from earmark.corpus.exports.json_writing import Records, json_array
+from earmark.corpus.exports.streams import CHUNK_SIZE, File
+from earmark.results.dashboard.methods_paragraph import REFERENCES
+
+AUDIO = "audio"
+# The terms that the specification's own context defines; validators compare with it.
+_TERMS = (
+    "citeAs column equivalentProperty extract field fileProperty fileObject fileSet format "
+    "includes isLiveDataset jsonPath key md5 parentField path recordSet references regex repeated "
+    "replace samplingRate separator source subField transform"
+)
+CONTEXT = {
+    "@language": "en",
+    "@vocab": "https://schema.org/",
+    "sc": "https://schema.org/",
+    "cr": "http://mlcommons.org/croissant/",
+    "rai": "http://mlcommons.org/croissant/RAI/",
+    "dct": "http://purl.org/dc/terms/",
+    "conformsTo": "dct:conformsTo",
+    "data": {"@id": "cr:data", "@type": "@json"},
+    "examples": {"@id": "cr:examples", "@type": "@json"},
+    "dataType": {"@id": "cr:dataType", "@type": "@vocab"},
+} | {term: f"cr:{term}" for term in _TERMS.split()}
+KEYS = {"sound": tables.SOUNDS, "annotator": tables.ANNOTATORS}
+
+
+def croissant_files(contents: Contents) -> Iterator[File]:
+    """The card and the description come last, as they tell of what was written."""
+    census, results = Census(), contents.tables()
+    audio: dict[str, str] = {}
+    sources = {
+        tables.SOUNDS: _sounds(contents, census, audio),
+        tables.TAGS: _named(results.tags()),
+        tables.KEYWORDS: _named(results.keywords()),
+        tables.JUDGMENTS: census.judged(contents.judgments()),
+        tables.ANNOTATORS: _named(results.annotators()),
+    }
+    checksums = {table: hashlib.sha256() for table in tables.TABLES}
+    for table in tables.TABLES:
+        chunks = json_array(_only(table, census.counting(table, sources[table])))
+        yield File(table.file_name, _hashed(chunks, checksums[table]))
+    for name, stored in audio.items():
+        yield File(name, _stored(stored), compressible=False)
+    census.audio = len(audio)
+    yield File("README.md", [data_card(contents, census).encode()])
+    distribution = [_file(table, checksum.hexdigest()) for table, checksum in checksums.items()]
+    description = _description(contents, census) | {
+        "distribution": distribution + ([_audio_files(audio)] if audio else []),
+        "recordSet": list(map(_record_set, tables.TABLES)),
+    }
+    yield File("croissant.json", [json.dumps(description, indent=2).encode(), b"\n"])
+
+
+def _sounds(contents: Contents, census: Census, audio: dict[str, str]) -> Records:
+    """`audio` gets the name in storage of each file that is to be included."""
+    scores = contents.analysis.sounds
+    for number, (sound, at) in enumerate(contents.sounds(), 1):
+        census.credit(sound)
+        name = _audio_name(sound, number) if contents.audio and sound.original else ""
+        if name:
+            audio[name] = sound.original
+        yield sound._asdict() | {
+            "sound": sound.source_id,
+            "gen_ai_preference": sound.details.get("gen_ai_preference", ""),
+            "preview": sound.details.get(LINK, ""),
+            "audio": name,
+            "judgments": 0 if at is None else scores.judgments.item(at),
+            "clarity": None if at is None else scores.clarity.item(at),
+            "uqs": None if at is None else scores.uqs.item(at),
+        }
+
+
+def _audio_name(sound: SoundRow, number: int) -> str:
+    """An id is any text, so it is only a hint in a name that every system allows."""
+    hint = slugify(sound.source_id.replace("/", "-"))[:60]
+    return f"{AUDIO}/{number:06}-{hint}{PurePosixPath(sound.original).suffix}"
+
+
+def _named(rows: Rows) -> Records:
+    header = list(map(str, next(rows)))
+    return (dict(zip(header, row, strict=True)) for row in rows)
+
+
+def _only(table: tables.Table, records: Records) -> Records:
+    names = [field.name for field in table.fields]
+    flags = [field.name for field in table.fields if field.data_type == tables.BOOLEAN]
+    for record in records:
+        row = {name: record[name] for name in names}
+        for name in flags:
+            row[name] = bool(row[name])
+        yield row
+
+
+def _hashed(chunks: Iterable[bytes], checksum: "hashlib._Hash") -> Iterator[bytes]:
+    for chunk in chunks:
+        checksum.update(chunk)
+        yield chunk
+
+
+def _stored(name: str) -> Iterator[bytes]:
+    with default_storage.open(name) as content:
+        yield from content.chunks(CHUNK_SIZE)
+
+
+def _description(contents: Contents, census: Census) -> dict[str, Any]:
+    run = contents.run
+    made = run.finished_at if run and run.finished_at else timezone.now()
+    return {
+        "@context": CONTEXT,
+        "@type": "sc:Dataset",
+        "conformsTo": "http://mlcommons.org/croissant/1.0",
+        "name": contents.study.slug,
+        "alternateName": contents.study.title,
+        "description": f"{summary(contents, census)} README.md has the method and the limits.",
+        "datePublished": made.date().isoformat(),
+        "version": f"{run.number if run else 0}.0.0",
+        "inLanguage": (run or contents.study).language,
+        "keywords": ["audio", "sound tagging", "crowdsourcing"]
+        + ["simulated"] * bool(census.simulated),
+        "citeAs": f"{contents.study.title} ({made.year}). Data set made with Earmark.",
+        "citation": REFERENCES,
+    } | ({"license": contents.data_license} if contents.data_license else {})
+
+
+def _file(table: tables.Table, sha256: str) -> dict[str, str]:
+    return {
+        "@type": "cr:FileObject",
+        "@id": table.file_name,
+        "name": table.file_name,
+        "contentUrl": table.file_name,
+        "encodingFormat": "application/json",
+        "sha256": sha256,
+    }
+
+
+def _audio_files(names: Iterable[str]) -> dict[str, Any]:
+    types = {mimetypes.guess_type(name)[0] or "application/octet-stream" for name in names}
+    return {
+        "@type": "cr:FileSet",
+        "@id": AUDIO,
+        "name": AUDIO,
+        "description": "The original audio. The record set “sounds” has each file’s licence.",
+        "encodingFormat": sorted(types),
+        "includes": f"{AUDIO}/*",
+    }
+
+
+def _record_set(table: tables.Table) -> dict[str, Any]:
+    key = next((name for name, keyed in KEYS.items() if keyed is table), None)
+    return {
+        "@type": "cr:RecordSet",
+        "@id": table.name,
+        "name": table.name,
+        "description": table.about,
+        "field": [_field(table, field) for field in table.fields],
+    } | ({"key": {"@id": f"{table.name}/{key}"}} if key else {})
+
+
+def _field(table: tables.Table, field: tables.Field) -> Mapping[str, Any]:
+    return {
+        "@type": "cr:Field",
+        "@id": f"{table.name}/{field.name}",
+        "name": field.name,
+        "description": field.about,
+        "dataType": field.data_type,
+        "source": {
+            "fileObject": {"@id": table.file_name},
+            "extract": {"jsonPath": f"$[*].{field.name}"},
+        },
+    } | ({"repeated": True} if field.repeated else {})
