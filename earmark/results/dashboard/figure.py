@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import repeat
 from typing import Any, Literal
 
 from earmark.corpus.exports.masking import Mask
@@ -10,8 +11,10 @@ Chart = Literal["histogram", "means", "lines", "bars", "venn", "table"]
 Kind = Literal["text", "keyword", "count", "amount", "score", "share"]
 
 FORMATS = {"count": ",.0f", "amount": ",.2f", "score": ".3f", "share": ".1%"}
-# The bars of a chart. Its CSV file and the API have every row.
-BARS = 12
+# An amount this large is shown without its decimals.
+WHOLE_FROM = 1000
+# The rows in a page's table of numbers. The CSV file and the API have every row.
+SHOWN_ROWS = 50
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,10 @@ class Column:
         return self.kind in FORMATS
 
     def show(self, value: Any) -> str:
-        return "–" if value is None else format(value, FORMATS.get(self.kind, ""))
+        if value is None:
+            return "–"
+        large = self.kind == "amount" and value >= WHOLE_FROM
+        return format(value, FORMATS.get("count" if large else self.kind, ""))
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,8 @@ class Figure:
     method: str = ""
     chart: Chart = "table"
     axis: str = ""
+    # Which of the three colours its bars have.
+    series: int = 0
     columns: list[Column] = field(default_factory=list)
     rows: list[list[Any]] = field(default_factory=list)
     # For each row, the address of the sounds or annotators behind it.
@@ -64,9 +72,8 @@ class Figure:
 
     @property
     def shown(self) -> list[tuple[list[Any], str]]:
-        """The rows that the chart has, each with its link or ''."""
-        rows = self.rows[:BARS] if self.chart == "bars" else self.rows
-        return list(zip(rows, self.links or [""] * len(rows), strict=False))
+        """The rows that a page shows, each with its link or ''."""
+        return list(zip(self.rows[:SHOWN_ROWS], self.links or repeat(""), strict=False))
 
     def for_publishing(self, mask: Mask) -> "Figure":
         """The figure with its keywords masked, and without links into the site."""

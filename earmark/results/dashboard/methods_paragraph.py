@@ -21,8 +21,8 @@ SPAM = {
     "none": "No spam filter or outlier rule was applied.",
 }
 CLUSTERING = {
-    "default": "Within each sound, keywords were merged into tags by spelling, spacing, word form "
-    "and word order{meaning}.",
+    "default": "Within each sound, keywords were merged into tags by spelling, spacing, word form, "
+    "word order and synonyms{meaning}.",
     "paper": "Within each sound, keywords were merged into tags by the steps of van Miltenburg et "
     "al. (2016){meaning}.",
     "none": "Keywords were not clustered, so each is a tag of its own.",

@@ -22,8 +22,8 @@ LOOKS: dict[str, dict[str, Any]] = {
     "axis": {"stroke": EDGE},
     "whisker": {"stroke": INK, "stroke_width": 1.5},
     "solid": {"fill": SERIES[0]},
-    "soft": {"fill": SERIES[0], "fill_opacity": 0.2},
     "target": {"fill": "none"},
+    **{f"soft-{n}": {"fill": colour, "fill_opacity": 0.22} for n, colour in enumerate(SERIES)},
     **{f"series-{n}": {"fill": colour, "stroke": colour} for n, colour in enumerate(SERIES)},
 }
 
@@ -51,15 +51,19 @@ def _spell(value: Any) -> str:
     return escaped(value) if isinstance(value, str) else f"{round(value, 2):g}"
 
 
-def brief(number: float) -> str:
-    """At most five characters, for above a bar or beside an axis.
+def brief(number: float, beside: float = 0) -> str:
+    """At most five characters, for above a bar or on an axis that goes up to `beside`.
 
-    >>> brief(0.25), brief(1234), brief(12345), brief(2_500_000)
-    ('0.25', '1,234', '12k', '2.5M')
+    >>> brief(0.25), brief(1234), brief(5000, 15000), brief(12345), brief(2_500_000)
+    ('0.25', '1,234', '5k', '12k', '2.5M')
     """
     if number >= 999_500:
         return f"{number / 1e6:.3g}M"
-    return f"{number / 1e3:.0f}k" if number >= 10_000 else f"{round(number, 2):,g}"
+    return (
+        f"{number / 1e3:.0f}k"
+        if number and max(number, beside) >= 10_000
+        else f"{round(number, 2):,g}"
+    )
 
 
 class Canvas:

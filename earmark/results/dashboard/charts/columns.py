@@ -3,7 +3,7 @@
 from earmark.results.dashboard.charts.canvas import Canvas, brief
 from earmark.results.dashboard.figure import Figure
 
-TOP, BASE, HEIGHT = 40, 190, 228
+TOP, BASE, HEIGHT = 40, 230, 270
 # Room for the labels at the two ends of the axis.
 SIDE = 0.015
 
@@ -43,7 +43,7 @@ def means(canvas: Canvas, figure: Figure) -> float:
         middle = (place + 0.5) * width
         with canvas.mark(f"{group}. {measure.label}: {measure.show(mean)}", link):
             canvas.box(middle - width / 2, TOP - 18, width, BASE - TOP + 18, "target")
-            canvas.box(middle - width * 0.3, y(mean), width * 0.6, BASE - y(mean), "soft")
+            canvas.box(middle - width * 0.3, y(mean), width * 0.6, BASE - y(mean), "soft-0")
             canvas.line(middle - width * 0.3, y(mean), middle + width * 0.3, y(mean), "series-0")
             if high is not None:
                 canvas.line(middle, y(low), middle, y(high), "whisker")

@@ -7,7 +7,7 @@ from crowdtruth.statistics.histogram import round_step
 from earmark.results.dashboard.charts.canvas import Canvas, brief
 from earmark.results.dashboard.figure import Figure
 
-LEFT, RIGHT, BASE, HEIGHT = 0.12, 0.96, 190, 228
+LEFT, RIGHT, BASE, HEIGHT = 0.12, 0.96, 230, 270
 LEGEND_LINE = 18
 # Up to this many points, each has a dot and its own place on the axis.
 FEW = 12
@@ -19,7 +19,7 @@ def lines(canvas: Canvas, figure: Figure) -> float:
     most = max(value for row in figure.rows for value in row[1:] if value is not None)
     step = round_step(max(most / 5, 1 if series[0].kind == "count" else 0.01))
     levels = max(1, math.ceil(most / step - 1e-9))
-    top = len(series) * LEGEND_LINE + 16
+    top = len(series) * LEGEND_LINE + 24
 
     def x(value: float) -> float:
         return float(LEFT + (RIGHT - LEFT) * (value - first) / (last - first))
@@ -29,12 +29,12 @@ def lines(canvas: Canvas, figure: Figure) -> float:
 
     for level in (n * step for n in range(levels + 1)):
         canvas.line(0, y(level), 1, y(level), "rule" if level else "axis")
-        label = f"{level:.0%}" if series[0].kind == "share" else brief(level)
+        label = f"{level:.0%}" if series[0].kind == "share" else brief(level, levels * step)
         canvas.text(0, y(level) - 4, label, "tick")
     few = len(figure.rows) <= FEW
-    stride = int(round_step(max(1, (last - first) / (FEW if few else 5))))
+    stride = int(round_step(max(1, (last - first) / (FEW if few else 6))))
     for tick in range(math.ceil(first / stride) * stride, last + 1, stride):
-        canvas.text(x(tick), BASE + 16, brief(tick), "tick", "middle")
+        canvas.text(x(tick), BASE + 16, brief(tick, last), "tick", "middle")
     canvas.text(0.5, HEIGHT - 4, across.label, "caption", "middle")
 
     for number, column in enumerate(series):

@@ -10,7 +10,7 @@ from crowdtruth.clarity import MIN_JUDGMENTS
 from crowdtruth.statistics.histogram import score_histogram
 from crowdtruth.statistics.settling import Settling, settling
 from crowdtruth.statistics.vocabulary import commonest_tags
-from earmark.results.dashboard.figure import BARS, Column, Figure, counted
+from earmark.results.dashboard.figure import SHOWN_ROWS, Column, Figure, counted
 from earmark.results.dashboard.figures.distribution import distribution
 from earmark.results.dashboard.selection import Selection, Subject
 
@@ -66,7 +66,7 @@ def tags(subject: Subject) -> Figure:
         figure,
         summary=f"The commonest tag is on {share:.0%} of the sounds.",
         rows=[[tag, sounds] for tag, sounds in common.items()],
-        links=[subject.link(tag=tag) for tag in list(common)[:BARS]],
+        links=[subject.link(tag=tag) for tag in list(common)[:SHOWN_ROWS]],
     )
 
 
@@ -129,6 +129,7 @@ def _sample(curves: Settling) -> str:
 
 def extremes(subject: Subject) -> Iterator[Figure]:
     sounds, chosen = subject.corpus.analysis.sounds, subject.corpus.sounds
+    tags = subject.corpus.analysis.tags
     chosen = chosen[~np.isnan(sounds.clarity[chosen])]
     ends = (
         ("clearest", "Clearest sounds", "Listeners agree most on these.", -1),
@@ -147,6 +148,7 @@ def extremes(subject: Subject) -> Iterator[Figure]:
             columns=[
                 Column("Sound", "text"),
                 Column("Top tag", "keyword"),
+                Column("Gave it"),
                 Column("Judgments"),
                 Column("Clarity", "score"),
             ],
@@ -154,6 +156,7 @@ def extremes(subject: Subject) -> Iterator[Figure]:
                 [
                     sounds.ids[s],
                     sounds.top_tag[s],
+                    int(tags.count[tags.offsets[s]]),
                     int(sounds.judgments[s]),
                     float(sounds.clarity[s]),
                 ]

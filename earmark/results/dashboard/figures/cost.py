@@ -21,7 +21,7 @@ def cost_and_time(study: Study, run: Run, extras: Extras, totals: Totals, size: 
     unfinished = study.tally.filled < study.tally.ordered
     each = study.judgments_per_sound if unfinished else totals.judgments / totals.sounds
     one, whole = done.projected(1, each), done.projected(size, each)
-    efforts = {"This study": done, "One sound": one, "Projected": whole}
+    efforts = [(f"These {done.sounds:,}", done), ("Each", one), (f"{size:,}", whole)]
     return Figure(
         "cost",
         "Cost and time",
@@ -32,14 +32,17 @@ def cost_and_time(study: Study, run: Run, extras: Extras, totals: Totals, size: 
         "annotators’ time. Running time is how long sounds were being judged, without the waits "
         "between batches; more annotators at once would shorten it.",
         columns=[
-            Column("For", "text"),
-            Column("Sounds"),
+            Column("Sounds", "text"),
             Column(f"Cost, {currency}", "amount"),
             Column("Work, hours", "amount"),
             Column("Running, hours", "amount"),
         ],
-        rows=[[n, e.sounds, e.cost, e.working_hours, e.running_hours] for n, e in efforts.items()],
-        statistics={"judgments_per_sound": each, "cost_per_sound": one.cost},
+        rows=[[n, e.cost, e.working_hours, e.running_hours] for n, e in efforts],
+        statistics={
+            "projected_sounds": size,
+            "judgments_per_sound": each,
+            "cost_per_sound": one.cost,
+        },
     )
 
 

@@ -61,7 +61,8 @@ def time_per_sound(subject: Subject) -> Figure:
         "Time per sound",
         "These judgments are not timed. Collect some here, or import a table that says when each "
         "one started and finished.",
-        "The seconds that a kept judgment took, with the listening.",
+        "The seconds that a kept judgment took, with the listening. Where a file timed a whole "
+        "task, its sounds share that time equally.",
         axis="Seconds",
     )
     return distribution(

@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Set
 from dataclasses import replace
 
+from django.utils.text import get_text_list
+
 from crowdtruth.statistics.overlap import Overlap, Source, overlap, search_matches
 from crowdtruth.statistics.typical_words import SIGNIFICANT, typical_words
-from earmark.results.dashboard.figure import BARS, Column, Figure, counted
+from earmark.results.dashboard.figure import SHOWN_ROWS, Column, Figure, counted
 from earmark.results.dashboard.selection import Subject
 
 OVERLAP, TYPICAL, SEARCH = "Range of the vocabulary", "Authors versus crowd", "Keywords and search"
@@ -80,8 +82,7 @@ def _tokens(figure: Figure, regions: Overlap, others: list[Source]) -> Figure:
     return replace(
         figure,
         summary=f"Of the crowd’s {counted(total, 'token')}, {1 - own / total:.1%} are among the "
-        f"{_either(others, 'or')}. A keyword counts here for every sound that has it, so rare "
-        "ones weigh less.",
+        f"{_either(others, 'or')}. Here a keyword counts once for each sound that has it.",
         columns=[
             Column("Found among", "text"),
             Column("Share of tokens", "share"),
@@ -93,7 +94,7 @@ def _tokens(figure: Figure, regions: Overlap, others: list[Source]) -> Figure:
 
 
 def _either(sources: list[Source], conjunction: str) -> str:
-    return f" {conjunction} ".join(NAMES[source].lower() for source in sources)
+    return get_text_list([NAMES[source].lower() for source in sources], conjunction)
 
 
 def typical(subject: Subject) -> Iterator[Figure]:
@@ -103,7 +104,7 @@ def typical(subject: Subject) -> Iterator[Figure]:
         ("typical-of-crowd", "the crowd", "authors", "keyword", found.crowd),
         ("typical-of-authors", "authors", "the crowd", "author_tag", found.authors),
     )
-    for key, side, other, condition, words in sides:
+    for series, (key, side, other, condition, words) in enumerate(sides):
         summary = (
             f"Of the {counted(found.shared, 'word')} that both use, {len(words):,} "
             f"{'is' if len(words) == 1 else 'are'} significantly commoner with {side} than with "
@@ -120,6 +121,7 @@ def typical(subject: Subject) -> Iterator[Figure]:
             f"counted once per sound. Above {SIGNIFICANT} is significant at p < 0.05, without a "
             f"correction for the number of words. The CSV file has up to {MAX_TYPICAL}.",
             "bars",
+            series=series,
             columns=[
                 Column("Word", "keyword"),
                 Column("Log-likelihood", "amount"),
@@ -127,7 +129,7 @@ def typical(subject: Subject) -> Iterator[Figure]:
                 Column("Authors"),
             ],
             rows=[[w.word, w.log_likelihood, w.crowd, w.authors] for w in words[:MAX_TYPICAL]],
-            links=[subject.link(**{condition: w.word}) for w in words[:BARS]],
+            links=[subject.link(**{condition: w.word}) for w in words[:SHOWN_ROWS]],
             statistics={"shared_words": found.shared, "typical_words": len(words)},
         )
 

@@ -13,7 +13,7 @@ register.filter("chart", inline_svg)
 
 @register.filter
 def table(figure: Figure) -> SafeString:
-    """The rows that the chart shows. The first cell names its row."""
+    """The figure's numbers. The first cell names its row."""
     first, *others = figure.columns
     head = format_html_join(
         "",
