@@ -1,5 +1,7 @@
 """The analysis job. A run stays hidden until one `UPDATE` publishes it."""
 
+import logging
+
 from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
@@ -7,13 +9,15 @@ from django.utils import timezone
 import crowdtruth
 from annotation.models import Study
 from crowdtruth.errors import InputError
+from earmark.errors import USER_ERRORS
 from earmark.jobs.kinds import job
 from earmark.jobs.work import Superseded, Work, run_now
 from earmark.progress import Progress
 from earmark.results import inputs
 from earmark.results.catalogue import catalogue_of
 from earmark.results.clustering import Clustering
-from earmark.results.exclusions import apply_verdicts, excluded_by_filter
+from earmark.results.dashboard.summary import summarize
+from earmark.results.exclusions import apply_verdicts, enforce, excluded_by_filter
 from earmark.results.methods import (
     Options,
     is_stale,
@@ -23,9 +27,11 @@ from earmark.results.methods import (
     versions,
 )
 from earmark.results.models import Run, new_token
-from earmark.results.pruning import prune
+from earmark.results.pruning import drop_unfinished, prune
 from earmark.results.runs import Results, latest_run, store_results
 from earmark.vectors import text_vectors
+
+logger = logging.getLogger(__name__)
 
 LANE = "analysis"
 
@@ -34,6 +40,7 @@ LANE = "analysis"
 def analyze(work: Work, *, options: Options | None = None) -> None:
     """Make a run with these options; or, with None, repeat the last one if it is out of date."""
     study = work.study
+    drop_unfinished(study)
     try:
         automatic = options is None
         if not automatic or is_stale(latest_run(study), study):
@@ -87,28 +94,40 @@ def _make_again(work: Work, erased: Run) -> None:
     run = Run.objects.get(pk=erased.pk)
     run.pk, run.token, run.state, run.rebuilt = None, new_token(), Run.State.UNFINISHED, True
     run._state.adding = True
-    if not _make(work, run):
-        erased.delete()
+    try:
+        if not _make(work, run):
+            erased.delete()
+    except USER_ERRORS as error:
+        # It may need vectors that are gone. That must not hold up the study's other runs.
+        logger.warning("Run %s of %s waits to be made again: %s", run.number, run.study.slug, error)
 
 
 def _make(work: Work, run: Run) -> bool:
     """Compute, store and publish a run, unless there is no judgment to score."""
-    study = work.study
-    # This job has the lane, so any other unfinished run is one that was killed.
-    study.all_runs.filter(state=Run.State.UNFINISHED).delete()
     run.versions = versions()
     if needs_vectors(run.methods):
         run.vectors = text_vectors(run.options.get("vectors")).name
     run.save()
+    try:
+        return _fill(work, run)
+    finally:
+        Run.objects.filter(token=run.token, state=Run.State.UNFINISHED).delete()
+
+
+def _fill(work: Work, run: Run) -> bool:
+    study = work.study
     results = _compute(work, run)
     if results is None:
         return False
     work.progress("Storing the results", 0.92)
     _count(run, results)
     store_results(run, results)
-    # The paper's rules remove much honest work, so a run with them turns nobody away.
+    summarize(run, results)
     if run.spam == "default" and not run.rebuilt:
-        apply_verdicts(study, results)
+        apply_verdicts(study, results.analysis.annotators, results.rows.annotator_pks.tolist())
+    else:
+        # The paper's rules remove much honest work, so they turn nobody away.
+        enforce(study, {})
     _publish(run)
     return True
 

@@ -1,4 +1,248 @@
-from django.urls import URLPattern
+"""Sounds, tags, annotators, runs and corrections in the API."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+from django.contrib.auth.models import User
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+from django.urls import path
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import generics, serializers, status
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from earmark.access import StudyAPIView
+from earmark.jobs.api import JobSerializer
+from earmark.listing import Column, sort_key
+from earmark.results import annotator_rows, asking, comparison, corrections, sound_rows, tags
+from earmark.results import serializers as shapes
+from earmark.results.annotator_rows import AnnotatorFilter, find_annotator
+from earmark.results.answers import answers_of, judgments_of
+from earmark.results.catalogue import fold
+from earmark.results.filtering import Filter
+from earmark.results.models import Correction, Run
+from earmark.results.runs import Results, finished_runs, latest_results, latest_run, results_of
+from earmark.results.sound_filter import SoundFilter
+from earmark.results.sound_tags import review
+
+
+def query(columns: Sequence[Column], form: type[Filter] = Filter) -> list[OpenApiParameter]:
+    """A filter's fields and a table's orders, for the OpenAPI description."""
+    keys = [sign + column.key for column in columns if column.key for sign in ("", "-")]
+    return [OpenApiParameter("sort", enum=keys, description="A minus sorts downwards.")] + [
+        OpenApiParameter(
+            name,
+            float if isinstance(field, forms.FloatField) else str,
+            description=str(field.help_text or field.label),
+            enum=[key for key, _ in getattr(field, "choices", ())] or None,
+        )
+        for name, field in form({}).fields.items()
+    ]
+
+
+@extend_schema(parameters=query([*sound_rows.COLUMNS, sound_rows.VOTES], SoundFilter))
+class Sounds(StudyAPIView, generics.ListAPIView[Any]):
+    """Every sound, with the latest run's scores and tags. The filters are the sound browser's."""
+
+    serializer_class = shapes.SoundSerializer
+
+    def get_queryset(self) -> Any:
+        form = SoundFilter(self.request.GET)
+        sort = sort_key(self.request, *sound_rows.columns_for(form))
+        return sound_rows.sound_rows(self.study, latest_results(self.study), form, sort)
+
+
+class SoundDetail(StudyAPIView, generics.RetrieveAPIView[Any]):
+    """A sound, with the keywords under each tag and the step behind each merge."""
+
+    serializer_class = shapes.SoundDetailSerializer
+
+    def get_object(self) -> Any:
+        sound = get_object_or_404(self.study.sounds, pk=self.kwargs["id"])
+        return review(sound, latest_run(self.study))
+
+
+class Answers(StudyAPIView, generics.ListAPIView[Any]):
+    """Judgments as typed, oldest first, each beside the other answers to its sound."""
+
+    serializer_class = shapes.AnswerSerializer
+
+    def get_queryset(self) -> Any:
+        if "id" in self.kwargs:
+            sound = get_object_or_404(self.study.sounds, pk=self.kwargs["id"])
+            return judgments_of(self.study, sound).order_by("pk")
+        annotator = find_annotator(self.study, self.kwargs["pseudonym"])
+        return judgments_of(self.study, annotator).order_by("pk")
+
+    def paginate_queryset(self, queryset: Any) -> Any:
+        page = super().paginate_queryset(queryset) or ()
+        return answers_of(self.study, page, latest_results(self.study), self.role)
+
+
+@extend_schema(parameters=query(tags.COLUMNS, tags.TagFilter))
+class Tags(StudyAPIView, generics.ListAPIView[Any]):
+    """The latest run's tags, across its sounds."""
+
+    serializer_class = shapes.TagSerializer
+
+    def get_queryset(self) -> Any:
+        results, form = latest_results(self.study), tags.TagFilter(self.request.GET)
+        sort = sort_key(self.request, tags.COLUMNS, "-sounds")
+        return tags.tag_rows(results.analysis, form, sort) if results else []
+
+
+@extend_schema(parameters=[OpenApiParameter("tag", required=True)])
+class TagDetail(StudyAPIView, generics.RetrieveAPIView[Any]):
+    """One tag. Its sounds are at `sounds/?tag=`."""
+
+    serializer_class = shapes.TagProfileSerializer
+
+    def get_object(self) -> Any:
+        results, label = latest_results(self.study), fold(self.request.GET.get("tag", ""))
+        if results and (profile := tags.tag_profile(results.analysis, label)):
+            return profile
+        raise Http404("No sound has this tag.")
+
+
+@extend_schema(parameters=query(annotator_rows.COLUMNS, AnnotatorFilter))
+class Annotators(StudyAPIView, generics.ListAPIView[Any]):
+    """Everyone who has judged a sound, the most suspect first."""
+
+    serializer_class = shapes.AnnotatorSerializer
+
+    def get_queryset(self) -> Any:
+        results, form = latest_results(self.study), AnnotatorFilter(self.request.GET)
+        sort = sort_key(self.request, annotator_rows.COLUMNS, "-suspicion")
+        return annotator_rows.annotator_rows(self.study, results, form, sort, self.role)
+
+
+class AnnotatorDetail(StudyAPIView, generics.RetrieveAPIView[Any]):
+    """One annotator."""
+
+    serializer_class = shapes.AnnotatorSerializer
+
+    def get_object(self) -> Any:
+        annotator = find_annotator(self.study, self.kwargs["pseudonym"])
+        return annotator_rows.annotator_row(annotator, latest_results(self.study))
+
+
+class KeptRuns(StudyAPIView):
+    queryset = Run.objects.none()
+    serializer_class: type[serializers.BaseSerializer[Any]] = shapes.RunSerializer
+    lookup_field = "number"
+
+    def get_queryset(self) -> Any:
+        return finished_runs(self.study)
+
+
+class Runs(KeptRuns, generics.ListAPIView[Run]):
+    """The runs that are kept, newest first."""
+
+    @extend_schema(request=shapes.MethodsSerializer, responses={202: JobSerializer})
+    def post(self, request: Request, slug: str) -> Response:
+        """Start a run. A method that is left out stays as it was."""
+        chosen = shapes.MethodsSerializer(data=request.data)
+        chosen.is_valid(raise_exception=True)
+        job = asking.request_run(self.study, _user(request), chosen.validated_data)
+        return Response(JobSerializer(job).data, status.HTTP_202_ACCEPTED)
+
+
+class RunDetail(KeptRuns, generics.RetrieveUpdateAPIView[Run]):
+    """One run. Only `pinned` can change."""
+
+    http_method_names = ["get", "head", "options", "patch"]
+
+    def perform_update(self, serializer: Any) -> None:
+        run = serializer.instance
+        pinned = serializer.validated_data.get("pinned", run.pinned)
+        asking.pin(run, _user(self.request), pinned=pinned)
+
+
+class Compared(StudyAPIView, generics.ListAPIView[Any]):
+    def pair(self) -> tuple[Results, Results]:
+        runs = finished_runs(self.study)
+        before, after = (
+            get_object_or_404(runs, number=self.kwargs[n]) for n in ("before", "after")
+        )
+        return results_of(before), results_of(after)
+
+
+@extend_schema(parameters=query(comparison.SOUND_COLUMNS))
+class MovedSounds(Compared):
+    """The sounds whose clarity or top tag differs between two runs, the largest change first."""
+
+    serializer_class = shapes.MovedSoundSerializer
+
+    def get_queryset(self) -> Any:
+        sort = sort_key(self.request, comparison.SOUND_COLUMNS, "-change")
+        return comparison.moved_sounds(*self.pair(), sort)
+
+
+@extend_schema(parameters=query(comparison.ANNOTATOR_COLUMNS))
+class MovedAnnotators(Compared):
+    """The annotators whom one of two runs excludes and the other does not."""
+
+    serializer_class = shapes.MovedAnnotatorSerializer
+
+    def get_queryset(self) -> Any:
+        sort = sort_key(self.request, comparison.ANNOTATOR_COLUMNS, "-judgments")
+        return comparison.moved_annotators(*self.pair(), sort)
+
+
+class MadeCorrections(StudyAPIView):
+    queryset = Correction.objects.none()
+    serializer_class = shapes.CorrectionSerializer
+
+    def get_queryset(self) -> Any:
+        return self.study.corrections.select_related("annotator", "user").order_by("-pk")
+
+
+class Corrections(MadeCorrections, generics.ListAPIView[Correction]):
+    """The corrections, undone ones too, newest first."""
+
+    @extend_schema(
+        request=shapes.NewCorrectionSerializer, responses={201: shapes.CorrectionSerializer}
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        """Make a correction, and start the run that applies it."""
+        sent = shapes.NewCorrectionSerializer(data=request.data)
+        sent.is_valid(raise_exception=True)
+        made = corrections.make(self.study, _user(request), **sent.validated_data)
+        return Response(self.get_serializer(made).data, status.HTTP_201_CREATED)
+
+
+class CorrectionDetail(MadeCorrections, generics.RetrieveDestroyAPIView[Correction]):
+    """One correction. Deleting it undoes it; it stays in the list, marked as undone."""
+
+    def perform_destroy(self, instance: Correction) -> None:
+        corrections.undo(_user(self.request), instance)
+
+
+def _user(request: Request) -> User:
+    assert isinstance(request.user, User)
+    return request.user
+
 
 app_name = "results-api"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("sounds/", Sounds.as_view(), name="sounds"),
+    path("sounds/<int:id>/", SoundDetail.as_view(), name="sound"),
+    path("sounds/<int:id>/judgments/", Answers.as_view(), name="sound_judgments"),
+    path("tags/", Tags.as_view(), name="tags"),
+    path("tag/", TagDetail.as_view(), name="tag"),
+    path("annotators/", Annotators.as_view(), name="annotators"),
+    path("annotators/<str:pseudonym>/", AnnotatorDetail.as_view(), name="annotator"),
+    path("annotators/<str:pseudonym>/judgments/", Answers.as_view(), name="annotator_judgments"),
+    path("runs/", Runs.as_view(), name="runs"),
+    path("runs/<int:number>/", RunDetail.as_view(), name="run"),
+    path("runs/<int:before>/to/<int:after>/sounds/", MovedSounds.as_view(), name="moved_sounds"),
+    path(
+        "runs/<int:before>/to/<int:after>/annotators/",
+        MovedAnnotators.as_view(),
+        name="moved_annotators",
+    ),
+    path("corrections/", Corrections.as_view(), name="corrections"),
+    path("corrections/<int:pk>/", CorrectionDetail.as_view(), name="correction"),
+]

@@ -1,38 +1,48 @@
-"""Turning annotators away from tasks, and letting them back, as the default filter decides."""
+"""Turning annotators away from tasks, and letting them back, as the filter and people decide."""
 
-import numpy as np
-from django.db import transaction
 from django.db.models import QuerySet
 
+from annotation.exclusion import set_excluded
 from annotation.models import Annotator, Study
-from earmark.results.runs import Results
+from crowdtruth.results import Annotators
+from earmark.results.models import Correction
 from earmark.studies.log import record
 
 
-def undecided(study: Study) -> QuerySet[Annotator]:
-    """The annotators about whom no person's decision stands."""
-    decisions = study.corrections.filter(undone=False).exclude(annotator=None)
-    return study.annotators.exclude(pk__in=decisions.values("annotator"))
+def decisions(study: Study) -> dict[int, bool]:
+    """For each annotator (key) about whom a person has decided, whether they are excluded."""
+    standing = study.corrections.filter(undone=False).exclude(annotator=None)
+    return {
+        pk: kind == Correction.Kind.EXCLUDE
+        for pk, kind in standing.values_list("annotator", "kind")
+    }
 
 
 def excluded_by_filter(study: Study) -> QuerySet[Annotator]:
-    return undecided(study).filter(excluded=True)
+    """Those who are turned away, and about whom no person has decided."""
+    standing = study.corrections.filter(undone=False).exclude(annotator=None)
+    return study.annotators.filter(excluded=True).exclude(pk__in=standing.values("annotator"))
 
 
-def apply_verdicts(study: Study, results: Results) -> None:
-    """Exclude whom the run's filter flagged, and restore whom it no longer does."""
-    from annotation.exclusion import set_excluded
+def enforce(study: Study, verdicts: dict[int, bool]) -> None:
+    """Change the filter's verdict on some annotators (keys). People's decisions overrule it."""
+    applied = None
+    # Someone may decide while this is under way.
+    while (decided := decisions(study)) != applied:
+        earlier = dict.fromkeys(excluded_by_filter(study).values_list("pk", flat=True), True)
+        set_excluded(study, [pk for pk, out in (earlier | verdicts | decided).items() if out])
+        applied = decided
 
-    annotators, pks = results.analysis.annotators, results.rows.annotator_pks
-    excluded = np.isin(pks, list(excluded_by_filter(study).values_list("pk", flat=True)))
-    for at in np.flatnonzero(annotators.flagged != excluded).tolist():
-        with transaction.atomic():
-            # A person may decide while the run is under way, and has the last word.
-            annotator = study.annotators.select_for_update().filter(pk=pks[at]).first()
-            if annotator is None or annotator.corrections.filter(undone=False).exists():
-                continue
-            set_excluded(annotator, bool(annotators.flagged[at]))
-            detail = f"restored {annotator.pseudonym}. The evidence against them has faded."
-            if annotators.flagged[at]:
-                detail = f"excluded {annotator.pseudonym}. {annotators.reason[at]}"
+
+def apply_verdicts(study: Study, annotators: Annotators, pks: list[int]) -> None:
+    """Exclude whom a run's filter flagged, restore whom it no longer does, and log each change."""
+    earlier = set(excluded_by_filter(study).values_list("pk", flat=True))
+    enforce(study, dict(zip(pks, annotators.flagged.tolist(), strict=True)))
+    now, decided = set(excluded_by_filter(study).values_list("pk", flat=True)), decisions(study)
+    changed = (earlier ^ now) - decided.keys()
+    for at, pk in enumerate(pks):
+        if pk in changed:
+            detail = f"restored {annotators.ids[at]}. The evidence against them has faded."
+            if pk in now:
+                detail = f"excluded {annotators.ids[at]}. {annotators.reason[at]}"
             record(study, None, "exclusion", f"The spam filter {detail}")

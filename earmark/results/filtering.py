@@ -2,7 +2,9 @@
 
 import operator
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urlencode
 
 import numpy as np
 from django import forms
@@ -16,6 +18,12 @@ BOUNDS = {
     "max": ("at most", operator.le),
     "below": ("below", operator.lt),
 }
+
+
+@dataclass(frozen=True)
+class Condition:
+    words: str
+    query_without: str
 
 
 def text_field(label: str, help_text: str, *, exact: bool = False) -> forms.CharField:
@@ -42,6 +50,27 @@ class Filter(forms.Form):
         for name, errors in self.errors.items():
             raise InputError(f"The filter “{self.fields[name].label}” is not right. {errors[0]}")
         return {name: value for name, value in self.cleaned_data.items() if value not in ("", None)}
+
+    def active(self) -> list[Condition]:
+        """The conditions in words, each with the query string that drops it."""
+        given = self.conditions()
+        return [
+            Condition(
+                f"{self.fields[name].label} {self._in_words(name, value)}",
+                urlencode({other: self.data[other] for other in given if other != name}),
+            )
+            for name, value in given.items()
+        ]
+
+    def query(self) -> str:
+        """The query string of the conditions alone."""
+        return urlencode({name: self.data[name] for name in self.conditions()})
+
+    def _in_words(self, name: str, value: str | float) -> str:
+        if isinstance(value, float):
+            return f"{value:g}"
+        choices = dict(getattr(self.fields[name], "choices", ()))
+        return choices[value].lower() if choices else f"“{value}”"
 
     def within_ranges(self, numbers: Callable[[str], Floats], size: int) -> Bools:
         """Whether each row's numbers are within the bounds. An unknown number is within none."""

@@ -2,15 +2,16 @@
 
 from django.db import transaction
 
-from annotation.models import Study
+from annotation.models import Judgment, Study
 from crowdtruth.keywords import split_keywords
+from earmark.corpus.exports.masking import masker
 from earmark.errors import USER_ERRORS
 from earmark.jobs.kinds import job
 from earmark.jobs.queue import enqueue
 from earmark.jobs.work import Work
 from earmark.results.analysis import LANE, analyze
 from earmark.results.models import Run, new_token
-from earmark.results.pruning import prune
+from earmark.results.pruning import drop_unfinished, prune
 from earmark.results.runs import finished_runs, results_of
 
 
@@ -27,6 +28,7 @@ def forget(work: Work) -> None:
     for run in finished_runs(study):
         if _may_hold_others(run, present):
             _erase(run)
+    drop_unfinished(study)
     prune(study)
     _drop_corrections(study)
     enqueue(analyze, study)
@@ -50,7 +52,8 @@ def _erase(run: Run) -> None:
 
 def _drop_corrections(study: Study) -> None:
     """A correction quotes keywords, so it goes when nobody who typed one of them is left."""
+    mask = masker(study)
     for correction in study.corrections.exclude(sound=None):
-        texts = study.all_judgments.filter(sound=correction.sound_id).values_list("text", flat=True)
-        if correction.tags.keys() - {keyword for text in texts for keyword in split_keywords(text)}:
+        texts = Judgment.objects.filter(sound=correction.sound_id).values_list("text", flat=True)
+        if correction.tags.keys() - {k for text in texts for k in split_keywords(mask(text))}:
             correction.delete()

@@ -11,6 +11,7 @@ from annotation.models import Judgment, Study
 from crowdtruth.arrays import Floats, Ints, ratio, sums
 from crowdtruth.corrections import Corrections
 from crowdtruth.judgments import Judgments
+from earmark.corpus.exports.masking import masker
 from earmark.progress import Progress
 from earmark.results.catalogue import Catalogue
 from earmark.results.models import Correction, Run
@@ -29,17 +30,21 @@ def judgments_for(run: Run) -> QuerySet[Judgment]:
 
 
 def read_judgments(run: Run, progress: Progress) -> tuple[Judgments, Rows]:
-    """The run's judgments, oldest first, and the rows that they came from."""
+    """The run's judgments, oldest first, and the rows that they came from.
+
+    An e-mail address or a platform id that someone typed is masked, so that no tag holds one.
+    """
     fields = ("sound__source_id", "annotator__pseudonym", "text", "sound_id", "annotator_id", "pk")
     selected = judgments_for(run).values_list(*fields, "seconds", "listened", "plays", "pastes")
     fetched = selected.order_by("pk").iterator(ROWS_PER_FETCH)
+    mask = masker(run.study)
     blocks = [np.empty((0, 7))]
 
     def rows() -> Iterator[tuple[str, str, str]]:
         while block := list(islice(fetched, ROWS_PER_FETCH)):
             progress("Reading the judgments", len(blocks) * ROWS_PER_FETCH / max(run.tallied, 1))
             blocks.append(np.array([row[3:] for row in block], float))
-            yield from (row[:3] for row in block)
+            yield from ((row[0], row[1], mask(row[2])) for row in block)
 
     def by_index(index: Ints, pks: Floats) -> Ints:
         placed = np.zeros(index.max(initial=-1) + 1, np.int64)

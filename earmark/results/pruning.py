@@ -12,8 +12,13 @@ KEPT_ASKED_FOR = 5
 KEPT_AUTOMATIC = 3
 
 
+def drop_unfinished(study: Study) -> None:
+    """For a job that has just got the analysis lane: an unfinished run is one that was killed."""
+    study.all_runs.filter(state=Run.State.UNFINISHED).delete()
+
+
 def prune(study: Study) -> None:
-    """Only the job that has the study's analysis lane may call this."""
+    """Keep the pinned runs and the last few."""
     finished = finished_runs(study)
     unpinned = finished.filter(pinned=False)
     old = [
@@ -22,10 +27,10 @@ def prune(study: Study) -> None:
     ]
     latest = finished.values_list("number", flat=True).first() or 0
     replaced = Q(state=Run.State.ERASED, number__lt=latest)
-    study.all_runs.filter(
-        Q(state=Run.State.UNFINISHED) | Q(pinned=False) & (Q(pk__in=old) | replaced)
-    ).delete()
-    owned = tuple(f"{run.folder}/" for run in finished)
-    for name in list(files.stored_names(runs_folder(study.pk))):
+    study.all_runs.filter(Q(pk__in=old) | replaced, pinned=False).delete()
+    # Names first: a run's row is there before any of its files.
+    names = list(files.stored_names(runs_folder(study.pk)))
+    owned = tuple(f"{run.folder}/" for run in study.all_runs.defer("corrections"))
+    for name in names:
         if not name.startswith(owned):
             files.delete(name)

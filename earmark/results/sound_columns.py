@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from annotation.models import Study
 from crowdtruth.arrays import Bools, Floats, Ints
@@ -29,7 +30,7 @@ class SoundColumns:
             return self.catalogue.duration
         return self.spread(getattr(self.results.analysis.sounds, name) if self.results else [])
 
-    def spread(self, by_index: Floats | list[float]) -> Floats:
+    def spread(self, by_index: ArrayLike) -> Floats:
         """A number for each of the analysis's sounds, as one for each of the catalogue's."""
         return np.append(by_index, np.nan)[self.index]
 
@@ -40,6 +41,14 @@ class SoundColumns:
         analysis = self.results.analysis
         tags = analysis.tags
         return self._counts(tags.offsets, tags.label, tags.count, analysis.labels.find(tag))
+
+    def led_by(self, tag: str) -> Bools:
+        """Whether this is each sound's top tag."""
+        if not self.results:
+            return np.zeros(len(self), bool)
+        tags, code = self.results.analysis.tags, self.results.analysis.labels.find(tag)
+        first = np.append(tags.label, -1)[tags.offsets[:-1]]
+        return self.spread((first == code) & (np.diff(tags.offsets) > 0)) == 1
 
     def typed(self, keyword: str) -> Bools:
         """Whether a kept judgment of each sound has this keyword."""

@@ -19,6 +19,7 @@ class SoundFilter(Filter):
     ranges = {"clarity": "Clarity", "duration": "Duration", "uqs": "UQS", "keywords": "Keywords"}
 
     tag = text_field("Tag", "Crowd tags that it has, separated by commas.")
+    top_tag = text_field("Top tag", "Its commonest crowd tag.")
     keyword = text_field("Keyword", "Keywords as someone typed them, separated by commas.")
     author_tag = text_field("Author tag", "Author tags that it has, separated by commas.")
     description = text_field("Description", "Words in its description, name or id.")
@@ -42,6 +43,8 @@ class SoundFilter(Filter):
         chosen = self.within_ranges(columns.numbers, len(columns))
         for tag in split_keywords(given.get("tag", "")):
             chosen &= columns.counts(tag) > 0
+        if "top_tag" in given:
+            chosen &= columns.led_by(fold(given["top_tag"]))
         for keyword in split_keywords(given.get("keyword", "")):
             chosen &= columns.typed(keyword)
         for word in set(given.get("description", "").split()):

@@ -1,13 +1,19 @@
 from django.urls import path
-from django.views.generic import View
+
+from earmark.results.pages import annotators, runs, sounds
 
 app_name = "results"
-# PLACEHOLDERS: the owner replaces these.
 urlpatterns = [
-    path("sounds/", View.as_view(), name="sounds"),
-    path("sounds/<int:pk>/", View.as_view(), name="sound"),
-    path("annotators/", View.as_view(), name="annotators"),
-    path("annotators/<str:pseudonym>/", View.as_view(), name="annotator"),
-    path("analysis/", View.as_view(), name="runs"),
-    path("tag/", View.as_view(), name="tag"),
+    path("sounds/", sounds.sounds, name="sounds"),
+    path("sounds/<int:pk>/", sounds.sound, name="sound"),
+    path("sounds/<int:pk>/correct/", sounds.correct_tags, name="correct_tags"),
+    path("tag/", sounds.tag, name="tag"),
+    path("annotators/", annotators.annotators, name="annotators"),
+    path("annotators/<str:pseudonym>/", annotators.annotator, name="annotator"),
+    path("annotators/<str:pseudonym>/decide/", annotators.decide, name="decide"),
+    path("analysis/", runs.runs, name="runs"),
+    path("analysis/refresh/", runs.refresh, name="refresh"),
+    path("analysis/compare/", runs.compare, name="compare"),
+    path("analysis/<int:number>/pin/", runs.pin, name="pin"),
+    path("corrections/<int:pk>/undo/", runs.undo, name="undo"),
 ]

@@ -1,0 +1,64 @@
+"""Annotators ranked by suspicion, and the evidence on each."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from annotation.models import Study
+from earmark.access import StudyRequest, study_page
+from earmark.listing import Column, listing, sort_key
+from earmark.results import corrections
+from earmark.results.annotator_rows import (
+    COLUMNS,
+    AnnotatorFilter,
+    annotator_row,
+    annotator_rows,
+    find_annotator,
+    typical_listening,
+)
+from earmark.results.answers import answers_of, judgments_of
+from earmark.results.freshness import freshness
+from earmark.results.pages.sounds import LISTENING_COLUMNS
+from earmark.results.paging import table_of
+
+ANSWER_COLUMNS = [
+    Column("Sound", "order", "pk"),
+    Column("Their keywords"),
+    Column("The others' tags"),
+    *LISTENING_COLUMNS,
+]
+
+
+@study_page()
+@require_safe
+def annotators(request: StudyRequest, study: Study) -> HttpResponse:
+    form, fresh = AnnotatorFilter(request.GET), freshness(study)
+    sort = sort_key(request, COLUMNS, "-suspicion")
+    rows = annotator_rows(study, fresh.results, form, sort, request.role)
+    context = {"form": form, "freshness": fresh, "table": table_of(request, rows, COLUMNS)}
+    return render(request, "results/annotators.html", context)
+
+
+@study_page()
+@require_safe
+def annotator(request: StudyRequest, study: Study, pseudonym: str) -> HttpResponse:
+    annotator, fresh = find_annotator(study, pseudonym), freshness(study)
+    results = fresh.results
+    table = listing(request, judgments_of(study, annotator), ANSWER_COLUMNS, "order")
+    context = {
+        "freshness": fresh,
+        "row": annotator_row(annotator, results),
+        "typical": typical_listening(results) if results else None,
+        "table": table,
+        "answers": answers_of(study, table.page, results, request.role),
+    }
+    return render(request, "results/annotator.html", context)
+
+
+@study_page()
+@require_POST
+def decide(request: StudyRequest, study: Study, pseudonym: str) -> HttpResponse:
+    made = corrections.make(study, request.user, request.POST.get("kind", ""), annotator=pseudonym)
+    messages.success(request, f"{made.summary}.")
+    return redirect("results:annotator", study.slug, pseudonym)

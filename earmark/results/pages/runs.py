@@ -1,0 +1,152 @@
+"""The Analysis tab: running, pinning and comparing, and the corrections that stand."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse, HttpResponseRedirect
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from annotation.models import Study
+from crowdtruth.errors import InputError
+from crowdtruth.languages import LANGUAGE_CHOICES
+from earmark.access import StudyRequest, study_page
+from earmark.jobs.queue import enqueue
+from earmark.listing import Column, listing, sort_key
+from earmark.results import asking, comparison, corrections
+from earmark.results.analysis import analyze
+from earmark.results.freshness import freshness
+from earmark.results.methods import methods_for, standing_options
+from earmark.results.models import Run
+from earmark.results.paging import table_of
+from earmark.results.runs import finished_runs, results_of
+
+CORRECTION_COLUMNS = [
+    Column("Correction", "kind"),
+    Column("Of"),
+    Column("By", "user", "user__username"),
+    Column("When", "when", "pk"),
+    Column("State", "undone"),
+]
+
+
+class MethodsForm(forms.Form):
+    spam = forms.ChoiceField(
+        label="Spam filter",
+        help_text="Only the default stops people from getting tasks. The others change the scores.",
+        choices=[
+            ("default", "Default: weigh the evidence on each annotator"),
+            ("paper", "The paper's outlier and cosine rules"),
+            ("none", "None: keep everyone"),
+        ],
+        widget=forms.RadioSelect,
+    )
+    clustering = forms.ChoiceField(
+        choices=[
+            ("default", "Default: by spelling, word form and meaning"),
+            ("paper", "The paper's eight steps"),
+            ("none", "None: each keyword is a tag"),
+        ],
+        widget=forms.RadioSelect,
+    )
+    language = forms.ChoiceField(label="Language of the keywords", choices=LANGUAGE_CHOICES)
+    keep_vectors = forms.BooleanField(
+        label="Keep the text vectors that were given to the command", required=False, initial=True
+    )
+
+
+@study_page()
+@require_http_methods(["GET", "HEAD", "POST"])
+def runs(request: StudyRequest, study: Study) -> HttpResponse:
+    standing = standing_options(study)
+    form = MethodsForm(
+        request.POST if request.method == "POST" else None,
+        initial=vars(methods_for(study, standing)),
+    )
+    if "vectors" not in standing:
+        del form.fields["keep_vectors"]
+    if form.is_valid():
+        keep_vectors = form.cleaned_data.pop("keep_vectors", False)
+        asking.request_run(study, request.user, form.cleaned_data, keep_vectors=keep_vectors)
+        return redirect("results:runs", study.slug)
+    fresh = freshness(study)
+    made = study.corrections.select_related("user", "sound", "annotator")
+    context = {
+        "form": form,
+        "freshness": fresh,
+        "notes": fresh.results.analysis.notes if fresh.results else (),
+        "runs": list(finished_runs(study).defer("corrections")),
+        "erased": study.all_runs.filter(state=Run.State.ERASED, pinned=True),
+        "table": listing(request, made, CORRECTION_COLUMNS, "-when"),
+    }
+    return render(request, "results/runs.html", context)
+
+
+@study_page()
+@require_POST
+def refresh(request: StudyRequest, study: Study) -> HttpResponse:
+    enqueue(analyze, study)
+    return _back(request)
+
+
+@study_page()
+@require_POST
+def pin(request: StudyRequest, study: Study, number: int) -> HttpResponse:
+    run = get_object_or_404(finished_runs(study), number=number)
+    asking.pin(run, request.user, pinned=request.POST.get("pinned") == "yes")
+    return redirect("results:runs", study.slug)
+
+
+@study_page()
+@require_POST
+def undo(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
+    correction = get_object_or_404(study.corrections, pk=pk)
+    corrections.undo(request.user, correction)
+    messages.success(request, f"Undid: {correction.summary}.")
+    return _back(request)
+
+
+@study_page()
+@require_safe
+def compare(request: StudyRequest, study: Study) -> HttpResponse:
+    """Without `before` and `after`, the two latest runs."""
+    kept = {str(run.number): run for run in finished_runs(study).defer("corrections")}
+    if len(kept) < 2:
+        return render(request, "results/compare.html")
+    latest, previous, *_ = kept
+    before = _kept_run(kept, request.GET.get("before", previous))
+    after = _kept_run(kept, request.GET.get("after", latest))
+    pair = results_of(before), results_of(after)
+    by_sound = sort_key(request, comparison.SOUND_COLUMNS, "-change")
+    by_annotator = sort_key(request, comparison.ANNOTATOR_COLUMNS, "-judgments")
+    rankings = {
+        "sounds": comparison.moved_sounds(*pair, by_sound),
+        "tags": comparison.moved_sounds(*pair, by_sound, retagged_only=True),
+        "annotators": comparison.moved_annotators(*pair, by_annotator),
+    }
+    show = request.GET["show"] if request.GET.get("show") in rankings else "sounds"
+    columns = comparison.ANNOTATOR_COLUMNS if show == "annotators" else comparison.SOUND_COLUMNS
+    context = {
+        "runs": kept.values(),
+        "before": before,
+        "after": after,
+        "pair": (before, after),
+        "show": show,
+        "counts": {name: len(rows) for name, rows in rankings.items()},
+        "table": table_of(request, rankings[show], columns),
+    }
+    return render(request, "results/compare.html", context)
+
+
+def _kept_run(kept: dict[str, Run], number: str) -> Run:
+    if number not in kept:
+        raise InputError(f"There is no run {number}. Old runs are deleted, unless they are pinned.")
+    return kept[number]
+
+
+def _back(request: StudyRequest) -> HttpResponse:
+    """To the page that the form was on."""
+    page = request.headers.get("Referer", "")
+    if url_has_allowed_host_and_scheme(page, request.get_host()):
+        return HttpResponseRedirect(page)
+    return redirect("results:runs", request.study.slug)

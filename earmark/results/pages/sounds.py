@@ -1,0 +1,125 @@
+"""The sound browser, a sound's page, and the pages of tags."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from annotation.models import Study
+from earmark.access import StudyRequest, study_page
+from earmark.listing import Column, listing, sort_key
+from earmark.results import corrections, sound_rows, tags
+from earmark.results.answers import answers_of, judgments_of
+from earmark.results.catalogue import catalogue_of, fold
+from earmark.results.freshness import freshness
+from earmark.results.paging import table_of
+from earmark.results.sound_filter import SoundFilter
+from earmark.results.sound_tags import review
+
+TAGS_PER_ROW = 5
+# With more batches, folders or licences than this, the name is typed.
+MAX_CHOICES = 200
+WORD_FILTERS = ("tag", "keyword", "author_tag", "description")
+CHOICE_FILTERS = ("batch", "folder", "license")
+RANGE_FILTERS = ("clarity_min", "clarity_max", "duration_min", "duration_max")
+LISTENING_COLUMNS = [
+    Column("Time", "seconds", numeric=True),
+    Column("Listened", "listened", numeric=True),
+    Column("Plays", "plays", numeric=True),
+    Column("Pastes", "pastes", numeric=True),
+]
+ANSWER_COLUMNS = [Column("Annotator", "order", "pk"), Column("As typed"), *LISTENING_COLUMNS]
+DETAILS = {
+    "type": "Format",
+    "samplerate": "Sample rate",
+    "channels": "Channels",
+    "bitdepth": "Bit depth",
+    "bitrate": "Bit rate",
+    "avg_rating": "Rating",
+    "num_ratings": "Ratings",
+    "embedded": "Text in the file",
+}
+
+
+@study_page()
+@require_safe
+def sounds(request: StudyRequest, study: Study) -> HttpResponse:
+    form, fresh, catalogue = SoundFilter(request.GET), freshness(study), catalogue_of(study)
+    context = {
+        "form": form,
+        "freshness": fresh,
+        "total": len(catalogue.pks),
+        "word_fields": [form[name] for name in WORD_FILTERS],
+        "choices": [
+            (form[name], list(names) if len(names) <= MAX_CHOICES else None)
+            for name in CHOICE_FILTERS
+            if (names := getattr(catalogue, name).names)
+        ],
+    }
+    if form.is_valid():
+        columns, default = sound_rows.columns_for(form)
+        sort = sort_key(request, columns, default)
+        rows = sound_rows.sound_rows(study, fresh.results, form, sort, TAGS_PER_ROW)
+        context["table"] = table_of(request, rows, columns)
+        # Links from the dashboard bring conditions that the form has no field for.
+        shown = {*WORD_FILTERS, *CHOICE_FILTERS, *RANGE_FILTERS}
+        context["carried"] = {n: value for n, value in form.conditions().items() if n not in shown}
+    return render(request, "results/sounds.html", context)
+
+
+@study_page()
+@require_safe
+def sound(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
+    sound, fresh = get_object_or_404(study.sounds, pk=pk), freshness(study)
+    table = listing(request, judgments_of(study, sound), ANSWER_COLUMNS, "order")
+    context = {
+        "freshness": fresh,
+        "sound": sound,
+        "review": review(sound, fresh.run),
+        "details": [
+            (label, sound.details[n]) for n, label in DETAILS.items() if sound.details.get(n)
+        ],
+        "table": table,
+        "answers": answers_of(study, table.page, fresh.results, request.role),
+    }
+    return render(request, "results/sound.html", context)
+
+
+@study_page()
+@require_POST
+def correct_tags(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
+    sent = request.POST
+    made = corrections.make(
+        study,
+        request.user,
+        sent.get("kind", ""),
+        sound=pk,
+        tags=sent.getlist("tag"),
+        keywords=sent.getlist("keyword"),
+        name=sent.get("name", ""),
+    )
+    messages.success(request, f"{made.summary}.")
+    return redirect("results:sound", study.slug, pk)
+
+
+@study_page()
+@require_safe
+def tag(request: StudyRequest, study: Study) -> HttpResponse:
+    """One tag's page; without a tag, the list of them all."""
+    label, fresh = fold(request.GET.get("tag", "")), freshness(study)
+    results = fresh.results
+    context: dict[str, object] = {"freshness": fresh, "label": label}
+    if not label:
+        if results:
+            sort = sort_key(request, tags.COLUMNS, "-sounds")
+            ranking = tags.tag_rows(results.analysis, tags.TagFilter(request.GET), sort)
+            context["table"] = table_of(request, ranking, tags.COLUMNS)
+        return render(request, "results/tags.html", context)
+    context["by_authors"] = len(catalogue_of(study).author_tags.having(label))
+    if results and (profile := tags.tag_profile(results.analysis, label)):
+        form = SoundFilter({"tag": label})
+        columns, default = sound_rows.columns_for(form)
+        sort = sort_key(request, columns, default)
+        rows = sound_rows.sound_rows(study, results, form, sort, TAGS_PER_ROW)
+        context |= {"profile": profile, "form": form, "table": table_of(request, rows, columns)}
+    return render(request, "results/tag.html", context)

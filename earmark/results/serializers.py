@@ -1,0 +1,209 @@
+"""Results as the API gives them."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from annotation.models import Role
+from annotation.playback import audio_url
+from crowdtruth.languages import LANGUAGE_CHOICES
+from crowdtruth.results import Tag
+from crowdtruth.settings import METHODS
+from earmark.results.annotator_rows import AnnotatorRow
+from earmark.results.answers import STATES
+from earmark.results.models import Correction, Run
+from earmark.results.paging import known
+from earmark.results.runs import judgments_after
+from earmark.results.sound_rows import SoundRow
+
+
+def number(source: str, help_text: str = "") -> serializers.FloatField:
+    """A number that is null where it is not defined, or not known yet."""
+    return serializers.FloatField(source=source, allow_null=True, help_text=help_text)
+
+
+class CountedSerializer(serializers.Serializer[Any]):
+    label = serializers.CharField()  # type: ignore[assignment]
+    count = serializers.IntegerField()
+
+
+class KeywordSerializer(serializers.Serializer[Any]):
+    text = serializers.CharField()
+    count = serializers.IntegerField()
+    step = serializers.CharField(allow_blank=True, help_text="What merged it into its tag.")
+
+
+class SoundTagSerializer(CountedSerializer):
+    uas = serializers.SerializerMethodField()
+    keywords = KeywordSerializer(many=True)
+
+    def get_uas(self, tag: Tag) -> float | None:
+        return known(tag.uas)
+
+
+class SoundSerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField(source="sound.pk", help_text="Its number in addresses.")
+    sound = serializers.CharField(source="sound.source_id", help_text="The id its source gave it.")
+    name = serializers.CharField(source="sound.name")
+    description = serializers.CharField(source="sound.description")
+    author = serializers.CharField(source="sound.author")
+    author_tags = serializers.ListField(source="sound.author_tags", child=serializers.CharField())
+    license = serializers.CharField(source="sound.license")
+    url = serializers.CharField(source="sound.url")
+    batch = serializers.CharField(source="sound.batch")
+    folder = serializers.CharField(source="sound.folder")
+    duration = number("sound.duration", "In seconds.")
+    audio = serializers.SerializerMethodField(help_text="Where to get it; empty without audio.")
+    judgments = serializers.IntegerField(
+        source="scores.judgments", allow_null=True, help_text="Kept ones; null until analysed."
+    )
+    clarity = number("scores.clarity")
+    clarity_low = number("scores.clarity_low")
+    clarity_high = number("scores.clarity_high")
+    uqs = number("scores.uqs")
+    name_agreement = number("scores.name_agreement")
+    entropy = number("scores.entropy")
+    tags = CountedSerializer(many=True)
+
+    def get_audio(self, row: SoundRow) -> str:
+        address = audio_url(row.sound)
+        return (
+            self.context["request"].build_absolute_uri(address) if address[:1] == "/" else address
+        )
+
+
+class SoundDetailSerializer(SoundSerializer):
+    details = serializers.DictField(source="sound.details", help_text="Its source's other fields.")
+    tags = SoundTagSerializer(many=True)
+    pending = serializers.BooleanField(
+        help_text="The tags show a correction that the scores do not have yet."
+    )
+
+
+class AnswerSerializer(serializers.Serializer[Any]):
+    sound = serializers.CharField(source="judgment.sound.source_id")
+    annotator = serializers.CharField(source="judgment.annotator.pseudonym")
+    text = serializers.CharField(help_text="As typed. For researchers, ids are masked.")
+    state = serializers.ChoiceField(list(STATES))
+    keywords = CountedSerializer(many=True, help_text="With the other judgments under its tag.")
+    others = CountedSerializer(many=True, help_text="The other judgments' commonest tags.")
+    created_at = serializers.DateTimeField(source="judgment.created_at", allow_null=True)
+    seconds = number("judgment.seconds", "The time that the answer took.")
+    listened = number("judgment.listened", "In seconds.")
+    plays = serializers.IntegerField(source="judgment.plays", allow_null=True)
+    pastes = serializers.IntegerField(source="judgment.pastes", allow_null=True)
+
+
+class TagSerializer(serializers.Serializer[Any]):
+    tag = serializers.CharField(source="label")
+    sounds = serializers.IntegerField()
+    votes = serializers.IntegerField(help_text="The kept judgments that have it.")
+    leads = serializers.IntegerField(help_text="The sounds whose top tag it is.")
+
+
+class TagProfileSerializer(TagSerializer):
+    keywords = CountedSerializer(many=True, help_text="The commonest keywords under it.")
+    companions = CountedSerializer(many=True, help_text="The tags most often on the same sound.")
+
+
+class AnnotatorSerializer(serializers.Serializer[Any]):
+    annotator = serializers.CharField(source="annotator.pseudonym")
+    platform_id = serializers.SerializerMethodField(help_text="Null except for managers.")
+    simulated = serializers.BooleanField(source="annotator.simulated")
+    excluded = serializers.BooleanField(help_text="Their answers stay out of the scores.")
+    reason = serializers.CharField()
+    turned_away = serializers.BooleanField(
+        source="annotator.excluded", help_text="They get no new tasks."
+    )
+    correction = serializers.IntegerField(
+        source="decision.pk", allow_null=True, help_text="The decision that stands about them."
+    )
+    judgments = serializers.IntegerField(source="scores.judgments", allow_null=True)
+    suspicion = number("scores.suspicion", "The log odds of spam.")
+    wqs = number("scores.wqs", "It means little on little overlap.")
+    wwa = number("scores.wwa")
+    wsa = number("scores.wsa")
+    seconds = number("scores.seconds", "The mean time that an answer took.")
+    listened = number("scores.listened", "The mean listening time, in seconds.")
+    heard = number("scores.heard", "The mean share of a sound that they listened to.")
+    replays = number("scores.replays", "Per sound.")
+    pasted = number("scores.pasted", "The share of answers with pasted text.")
+
+    def get_platform_id(self, row: AnnotatorRow) -> str | None:
+        return row.annotator.platform_id if self.context["view"].role >= Role.MANAGER else None
+
+
+class RunSerializer(serializers.ModelSerializer[Run]):
+    versions = serializers.DictField(child=serializers.CharField(), read_only=True)
+    judgments_after = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Run
+        read_only_fields = [
+            *("number", "finished_at", "automatic", "rebuilt"),
+            *("spam", "clustering", "language", "vectors"),
+            *("judgments", "kept", "sounds", "annotators", "excluded", "mean_clarity"),
+        ]
+        fields = [*read_only_fields, "versions", "judgments_after", "pinned"]
+
+    def get_judgments_after(self, run: Run) -> int:
+        return judgments_after(run, self.context["view"].study)
+
+
+class MethodsSerializer(serializers.Serializer[Any]):
+    spam = serializers.ChoiceField(METHODS, required=False)
+    clustering = serializers.ChoiceField(METHODS, required=False)
+    language = serializers.ChoiceField(LANGUAGE_CHOICES, required=False)
+
+
+class MovedSoundSerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField(source="sound.pk")
+    sound = serializers.CharField(source="sound.source_id")
+    top_tag_before = serializers.CharField()
+    top_tag_after = serializers.CharField()
+    clarity_before = serializers.FloatField(allow_null=True)
+    clarity_after = serializers.FloatField(allow_null=True)
+
+
+class MovedAnnotatorSerializer(serializers.Serializer[Any]):
+    annotator = serializers.CharField(source="pseudonym")
+    excluded = serializers.BooleanField(help_text="In the second run. In the first, the opposite.")
+    judgments = serializers.IntegerField()
+    reason = serializers.CharField()
+
+
+class CorrectionSerializer(serializers.ModelSerializer[Correction]):
+    annotator = serializers.CharField(source="annotator.pseudonym", allow_null=True)
+    user = serializers.CharField(source="user.username", allow_null=True)
+    tags = serializers.DictField(child=serializers.CharField(), help_text="Each keyword's tag.")
+
+    class Meta:
+        model = Correction
+        fields = [
+            "id",
+            "kind",
+            "annotator",
+            "sound",
+            "tags",
+            "summary",
+            "user",
+            "created_at",
+            "undone",
+        ]
+
+
+class NewCorrectionSerializer(serializers.Serializer[Any]):
+    kind = serializers.ChoiceField(Correction.Kind.choices)
+    annotator = serializers.CharField(
+        required=False, help_text="To exclude or restore: a pseudonym."
+    )
+    sound = serializers.IntegerField(required=False, help_text="For the others: a sound's `id`.")
+    tags = serializers.ListField(
+        child=serializers.CharField(),
+        required=False,
+        help_text="The tags to merge, or the one to split or rename.",
+    )
+    keywords = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="The keywords to split off."
+    )
+    name = serializers.CharField(required=False, help_text="The tag's new name.")

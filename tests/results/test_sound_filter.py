@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+from django.http import QueryDict
+from hypothesis import given
+from hypothesis import strategies as st
+
+from annotation import slots
+from crowdtruth.errors import InputError
+from crowdtruth.strings import Strings
+from earmark.results.catalogue import Catalogue
+from earmark.results.paging import Ranking
+from earmark.results.runs import latest_results
+from earmark.results.sound_filter import SoundFilter
+from tests.results import crowd
+
+
+def matching(study, query):
+    study = crowd.fresh(study)
+    pks = SoundFilter(QueryDict(query)).sound_pks(study, latest_results(study))
+    return set(study.sounds.filter(pk__in=pks.tolist()).values_list("source_id", flat=True))
+
+
+def test_each_condition_selects_its_sounds_and_they_combine(dogs):
+    crowd.describe(dogs, "dog", description="A Café terrier", author_tags=["Pet"], duration=2)
+    crowd.describe(dogs, "bell", name="Church.wav", batch="pilot", license="CC0", duration=12)
+    crowd.describe(dogs, "new", author_tags=["pet", "cat"], folder="pets", batch="pilot")
+    expected = {
+        "": {"dog", "bell", "new"},
+        "page=3&sort=clarity&tag=": {"dog", "bell", "new"},
+        "tag=+Bark": {"dog"},
+        "tag=bark,dog": {"dog"},
+        "tag=bark,bell": set(),
+        "tag=bar": set(),
+        "top_tag=bell": {"bell"},
+        "top_tag=ring": set(),
+        "keyword=ring": {"bell"},
+        "author_tag=PET": {"dog", "new"},
+        "author_tag=pet,cat": {"new"},
+        "description=TERR+café": {"dog"},
+        "description=church": {"bell"},
+        "clarity_min=0.7": {"bell"},
+        "clarity_max=0.7": {"dog"},
+        "duration_min=2&duration_max=2": {"dog"},
+        "duration_below=2": set(),
+        "duration=short": {"dog"},
+        "duration=medium": set(),
+        "keywords_min=6": {"dog"},
+        "batch=pilot": {"bell", "new"},
+        "batch=pilot&author_tag=pet": {"new"},
+        "folder=pets": {"new"},
+        "license=CC0": {"bell"},
+    }
+    assert {query: matching(dogs, query) for query in expected} == expected
+
+
+def test_it_works_before_any_run_and_follows_a_new_batch(plain):
+    assert matching(plain, "description=a&clarity_min=0") == set()
+    sound = crowd.describe(plain, "rain", rendition="rain.mp3")
+    assert matching(plain, "description=rain") == {"rain"}
+    assert matching(plain, "tag=rain") == matching(plain, "batch=two") == set()
+    slots.order(plain, [sound.pk], 10, "two")
+    assert matching(plain, "batch=two") == {"rain"}
+
+
+@pytest.mark.parametrize("query", ["clarity_min=high", "uqs_max=nan", "duration=huge", "tag=%00"])
+def test_a_bad_condition_is_named(plain, query):
+    with pytest.raises(InputError, match="is not right"):
+        matching(plain, query)
+
+
+@given(st.lists(st.text("abé ", max_size=6), max_size=5), st.text("abé", min_size=1, max_size=4))
+def test_a_word_is_found_in_exactly_the_texts_that_contain_it(texts, word):
+    catalogue = Catalogue(*[None] * 6, text=Strings.of(text + "\n" for text in texts))
+    assert catalogue.mentioning(word).tolist() == [word in text for text in texts]
+
+
+@given(
+    st.lists(st.tuples(st.booleans(), st.sampled_from([0, 1, 2.5, np.nan])), max_size=20),
+    st.sampled_from([1, -1]),
+)
+def test_pages_of_a_ranking_are_the_whole_sorted_list_with_unknowns_last(rows, sign):
+    chosen = np.array([keep for keep, _ in rows], bool)
+    values = np.array([value for _, value in rows], float)
+    ranking = Ranking(chosen, values, "size" if sign > 0 else "-size", np.ndarray.tolist)
+    whole = [at for at in np.argsort(sign * values, kind="stable") if chosen[at]]
+    assert [at for start in range(0, 21, 3) for at in ranking[start : start + 3]] == whole
