@@ -27,6 +27,14 @@ CLUSTERING = {
     "al. (2016){meaning}.",
     "none": "Keywords were not clustered, so each is a tag of its own.",
 }
+REFERENCES = (
+    "Dumitrache, A., Inel, O., Aroyo, L., Timmermans, B. and Welty, C. (2018). CrowdTruth 2.0: "
+    "quality metrics for crowdsourcing with disagreement. arXiv:1808.06080.",
+    "van Miltenburg, E., Timmermans, B. and Aroyo, L. (2016). The VU Sound Corpus: adding more "
+    "fine-grained annotations to the Freesound database. Proceedings of LREC 2016.",
+    "Rayson, P. and Garside, R. (2000). Comparing corpora using frequency profiling. Proceedings "
+    "of the Workshop on Comparing Corpora, 1–6.",
+)
 
 
 def methods_paragraph(run: Run, subject: Subject, totals: Totals) -> str:

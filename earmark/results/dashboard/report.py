@@ -19,7 +19,7 @@ from earmark.results.dashboard.charts import svg_file
 from earmark.results.dashboard.figure import Figure
 from earmark.results.dashboard.figures.cost import cost_and_time
 from earmark.results.dashboard.forms import projected_size
-from earmark.results.dashboard.methods_paragraph import methods_paragraph
+from earmark.results.dashboard.methods_paragraph import REFERENCES, methods_paragraph
 from earmark.results.dashboard.models import Extras
 from earmark.results.dashboard.selection import Selection
 from earmark.results.dashboard.snapshot import snapshot_of
@@ -83,6 +83,7 @@ def make_report(request: Request, user: User | None) -> Report:
         "simulated": subject.snapshot.simulated,
         "judgments_after": judgments_after(run, study),
         "methods": methods_paragraph(run, subject, overview.totals),
+        "references": REFERENCES,
         "style": "\n".join(
             Path(str(finders.find(name))).read_text("utf-8") for name in STYLESHEETS
         ),

@@ -7,6 +7,7 @@ shrink its text on a phone.
 import html
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 INK, MUTED, RULE, EDGE = "#1c1e24", "#5b5e68", "#e2e0da", "#85837c"
@@ -40,15 +41,15 @@ def element(tag: str, content: str = "", **attributes: Any) -> str:
     >>> element("text", "1", class_="tick", text_anchor="end", y=0.12345)
     '<text class="tick" text-anchor="end" y="0.12">1</text>'
     """
-    spelled = "".join(
-        f' {name.rstrip("_").replace("_", "-")}="{_spell(value)}"'
-        for name, value in attributes.items()
-    )
+    spelled = "".join([_attribute(name, value) for name, value in attributes.items()])
     return f"<{tag}{spelled}>{content}</{tag}>"
 
 
-def _spell(value: Any) -> str:
-    return escaped(value) if isinstance(value, str) else f"{round(value, 2):g}"
+@lru_cache(4096)
+def _attribute(name: str, value: str | float) -> str:
+    """Most attributes recur on every page, and spelling them is most of the cost of drawing."""
+    text = escaped(value) if isinstance(value, str) else f"{round(value, 2):g}"
+    return f' {name.rstrip("_").replace("_", "-")}="{text}"'
 
 
 def brief(number: float, beside: float = 0) -> str:

@@ -1,10 +1,10 @@
 """A figure's chart and table in a template."""
 
 from django import template
-from django.utils.html import format_html, format_html_join
-from django.utils.safestring import SafeString
+from django.utils.safestring import SafeString, mark_safe
 
 from earmark.results.dashboard.charts import inline_svg
+from earmark.results.dashboard.charts.canvas import element, escaped
 from earmark.results.dashboard.figure import Figure
 
 register = template.Library()
@@ -15,23 +15,23 @@ register.filter("chart", inline_svg)
 def table(figure: Figure) -> SafeString:
     """The figure's numbers. The first cell names its row."""
     first, *others = figure.columns
-    head = format_html_join(
-        "",
-        '<th scope="col" class="{}">{}</th>',
-        [("", first.label), *(("number" * each.numeric, each.label) for each in others)],
+    head = element("th", escaped(first.label), scope="col") + "".join(
+        element("th", escaped(each.label), scope="col", class_="number" * each.numeric)
+        for each in others
     )
     rows = []
-    for (name, *cells), link in figure.shown:
-        label = format_html('<a href="{}">{}</a>' if link else "{1}", link, first.show(name))
-        shown = [("number" * c.numeric, c.show(v)) for c, v in zip(others, cells, strict=True)]
-        rows.append((label, format_html_join("", '<td class="{}">{}</td>', shown)))
-    return format_html(
-        '<div class="table" role="group" aria-label="{}" tabindex="0">'
-        "<table><thead><tr>{}</tr></thead><tbody>{}</tbody></table></div>",
-        f"Numbers: {figure.title}",
-        head,
-        format_html_join("", '<tr><th scope="row">{}</th>{}</tr>', rows),
-    )
+    for (name, *values), link in figure.shown:
+        label = escaped(first.show(name))
+        cells = [element("th", element("a", label, href=link) if link else label, scope="row")]
+        for column, value in zip(others, values, strict=True):
+            cells.append(
+                element("td", escaped(column.show(value)), class_="number" * column.numeric)
+            )
+        rows.append(element("tr", "".join(cells)))
+    content = element("thead", element("tr", head)) + element("tbody", "".join(rows))
+    # It may scroll sideways on a phone, so the keyboard must reach it.
+    scroller = {"role": "group", "aria_label": f"Numbers: {figure.title}", "tabindex": 0}
+    return mark_safe(element("div", element("table", content), class_="table", **scroller))
 
 
 @register.filter
