@@ -70,3 +70,9 @@ class Invitation(Secret):
     # Empty when a command made it.
     made_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True)
     expires_at = models.DateTimeField()
+
+
+class Erasure(models.Model):
+    """Someone's rows are going or gone, and the study's runs and models have yet to follow."""
+
+    study = models.OneToOneField(Study, models.CASCADE, primary_key=True)

@@ -1,18 +1,52 @@
-from django.urls import path
-from django.views.generic import View
+from django.contrib.auth.views import LoginView, LogoutView
+from django.urls import include, path
+
+from earmark.studies.pages import (
+    account,
+    batches,
+    ledger,
+    log,
+    people,
+    settings,
+    sign_in,
+    status,
+    studies,
+    withdrawal,
+)
+
+of_a_study = [
+    path("setup/", status.status, name="setup"),
+    path("setup/state/", status.set_state, name="set_state"),
+    path("setup/resume/<int:pk>/", status.resume_sound, name="resume_sound"),
+    path("setup/delete/", status.delete, name="delete"),
+    path("preview/", status.preview, name="preview"),
+    path("batches/", batches.batches, name="batches"),
+    path("batches/order/", batches.order, name="order"),
+    path("task/", settings.task, name="task"),
+    path("participants/", settings.participants, name="participants"),
+    path("pay/", settings.pay, name="pay"),
+    path("ledger/", ledger.people, name="ledger"),
+    path("ledger/download/", ledger.download_ledger, name="download_ledger"),
+    path("ledger/lists/", ledger.make_list, name="make_list"),
+    path("ledger/lists/<int:pk>/", ledger.pay_list, name="pay_list"),
+    path("withdrawal/", withdrawal.withdrawal, name="withdrawal"),
+    path("people/", people.people, name="people"),
+    path("people/<int:pk>/", people.member, name="member"),
+    path("people/invite/", people.invite, name="invite"),
+    path("people/invite/<int:pk>/cancel/", people.cancel_invitation, name="cancel_invitation"),
+    path("log/", log.log, name="log"),
+]
+by_password = LoginView.as_view(template_name="studies/sign_in.html", form_class=sign_in.SignInForm)
 
 app_name = "studies"
-# PLACEHOLDERS: the owner replaces these.
 urlpatterns = [
-    path("", View.as_view(), name="list"),
-    path("sign-in/", View.as_view(), name="sign_in"),
-    path("sign-in/<str:key>/", View.as_view(), name="sign_in_link"),
-    path("account/", View.as_view(), name="account"),
-    path("studies/<slug:slug>/setup/", View.as_view(), name="setup"),
-    path("studies/<slug:slug>/batches/", View.as_view(), name="batches"),
-    path("studies/<slug:slug>/task/", View.as_view(), name="task"),
-    path("studies/<slug:slug>/participants/", View.as_view(), name="participants"),
-    path("studies/<slug:slug>/pay/", View.as_view(), name="pay"),
-    path("studies/<slug:slug>/people/", View.as_view(), name="people"),
-    path("studies/<slug:slug>/log/", View.as_view(), name="log"),
+    path("", studies.studies, name="list"),
+    path("sign-in/", by_password, name="sign_in"),
+    path("sign-in/<slug:key>/", sign_in.by_link, name="sign_in_link"),
+    path("sign-out/", LogoutView.as_view(), name="sign_out"),
+    path("join/<slug:key>/", people.invitation, name="invitation"),
+    path("account/", account.account, name="account"),
+    path("account/password/", account.password, name="password"),
+    path("account/tokens/<int:pk>/revoke/", account.revoke_token, name="revoke_token"),
+    path("studies/<slug:slug>/", include(of_a_study)),
 ]

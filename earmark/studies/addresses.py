@@ -1,0 +1,22 @@
+"""Whole addresses, for links that leave the site."""
+
+from django.conf import settings
+from django.http import HttpRequest
+
+from annotation.models import Study
+from annotation.opening import annotator_link
+
+# Where `earmark serve` listens unless it is told otherwise.
+LOCAL = "http://127.0.0.1:8000"
+
+
+def address(path: str, request: HttpRequest | None = None) -> str:
+    """`path` at the public address; without one, where the request came in."""
+    if request and not settings.PUBLIC_URL:
+        return request.build_absolute_uri("/").rstrip("/") + path
+    return f"{settings.PUBLIC_URL or LOCAL}{path}"
+
+
+def study_link(study: Study) -> str:
+    """The annotators' link, for a command to print."""
+    return ("" if settings.PUBLIC_URL else LOCAL) + annotator_link(study)

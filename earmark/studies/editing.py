@@ -1,0 +1,166 @@
+"""Making a study and changing its settings, for the pages and the commands alike."""
+
+from collections.abc import Iterable, Mapping
+from copy import copy, deepcopy
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any, cast
+
+from django import forms
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+
+from annotation import pay, texts
+from annotation.models import Role, Study
+from annotation.opening import obstacles
+from annotation.tally import locked
+from crowdtruth.errors import InputError
+from earmark.corpus.rerender import render_again
+from earmark.jobs.kinds import Kind
+from earmark.studies.batches import follow_setting
+from earmark.studies.estimate import HOURLY
+from earmark.studies.fields import CODES, SETTINGS, OtherStudies, Text
+from earmark.studies.log import record
+
+# Prolific's academic fee of a third, rounded up, and British VAT: a budget must not start too low.
+PROLIFIC_FEE = Decimal("33.34")
+PROLIFIC_TAX = Decimal("20.00")
+
+
+@dataclass
+class Saved:
+    """What the user should know of a change, and the jobs that the caller must start or do."""
+
+    notes: list[str] = field(default_factory=list)
+    jobs: list[Kind] = field(default_factory=list)
+
+
+@transaction.atomic
+def create(name: str, user: User | None) -> Study:
+    """A new draft, of which `user` is the owner."""
+    slug = Study.slug_for(name)
+    study, is_new = Study.objects.get_or_create(slug=slug, defaults={"title": name[:200]})
+    if not is_new:
+        raise InputError(f"The name {slug} is taken. Choose another.")
+    if user:
+        study.members.create(user=user, role=Role.OWNER)
+    record(study, user, "study", "Made the study.")
+    return study
+
+
+def settings_of(study: Study) -> dict[str, Any]:
+    """The value of each of `SETTINGS`."""
+    special = {name: study.codes.get(outcome, "") for name, outcome in CODES.items()} | {
+        "instructions": texts.instructions(study),
+        "turns_away": sorted(study.turns_away.values_list("slug", flat=True)),
+    }
+    return {name: special[name] if name in special else getattr(study, name) for name in SETTINGS}
+
+
+class SettingsForm(forms.Form):
+    """Some of a study's settings. `user` is None for a command, which may do anything."""
+
+    def __init__(
+        self, study: Study, user: User | None, names: Iterable[str], data: Mapping[str, Any] | None
+    ) -> None:
+        super().__init__(data, initial=settings_of(study))
+        self.study, self.user = study, user
+        self.fields = {name: deepcopy(SETTINGS[name]) for name in names}
+        if others := self.fields.get("turns_away"):
+            cast(OtherStudies, others).queryset = self._other_studies()
+
+    def _other_studies(self) -> QuerySet[Study]:
+        """Being turned away shows who took part, so it takes the right to see platform ids."""
+        studies = Study.objects.exclude(pk=self.study.pk).order_by("title")
+        if self.user is None or self.user.is_superuser:
+            return studies
+        return studies.filter(members__user=self.user, members__role__gte=Role.MANAGER)
+
+    def clean_currency(self) -> str:
+        return str(self.cleaned_data["currency"]).upper()
+
+    def clean_turns_away(self) -> list[str]:
+        hidden = self.study.turns_away.exclude(pk__in=self._other_studies())
+        return sorted(other.slug for other in [*self.cleaned_data["turns_away"], *hidden])
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        before, after = self.study, self._changed()
+        if after.currency != before.currency and before.tally.committed:
+            self.add_error(None, "People have earned money here, so the currency must stay.")
+        if after.on_prolific and after.currency not in HOURLY:
+            self.add_error(None, f"Prolific pays in {' or '.join(HOURLY)}: change the currency.")
+        least = pay.committed(after).total
+        if after.budget != before.budget and after.budget is not None and after.budget < least:
+            self.add_error(None, f"The budget cannot be below the {least} that is owed or held.")
+        if after.recruitment != before.recruitment and before.state == Study.State.OPEN:
+            self.add_error(None, "Pause the study before you change how people come to it.")
+        # People may be at work, or on their way: each must still get a code and their pay.
+        elif before.state != Study.State.DRAFT and before.on_prolific:
+            for obstacle in set(obstacles(after)) - set(obstacles(before)):
+                self.add_error(None, obstacle)
+
+    def _changes(self) -> dict[str, Any]:
+        return {k: value for k, value in self.cleaned_data.items() if value != self.initial[k]}
+
+    def _changed(self) -> Study:
+        study = copy(self.study)
+        for name, value in self._changes().items():
+            if name in CODES:
+                study.codes = study.codes | {CODES[name].value: value}
+            elif name != "turns_away":
+                setattr(study, name, value)
+        return study
+
+    def save(self) -> Saved:
+        """Write only what changed, so that nobody else's change is undone."""
+        before, after, changes = self.study, self._changed(), self._changes()
+        saved = Saved()
+        if after.on_prolific and not before.on_prolific and self._has_no_fee():
+            changes["fee_percent"] = after.fee_percent = PROLIFIC_FEE
+            changes["tax_percent"] = after.tax_percent = after.tax_percent or PROLIFIC_TAX
+            saved.notes.append(
+                f"The fee is now {after.fee_percent}% and the tax on it {after.tax_percent}%. "
+                "Check both against your Prolific account."
+            )
+        if changes.keys() & {"lossless", "levelled"} and before.tally.sounds:
+            saved.jobs.append(render_again)
+        if "judgments_per_sound" in changes and before.tally.ordered:
+            if before.state == Study.State.DRAFT:
+                saved.jobs.append(follow_setting)
+            else:
+                saved.notes.append(
+                    "Sounds that are ordered already keep their number of judgments. "
+                    "You can change that for each batch."
+                )
+        columns = {"codes" if name in CODES else name for name in changes} - {"turns_away"}
+        with locked(before):
+            after.save(update_fields=columns)
+            if "turns_away" in changes:
+                after.turns_away.set(Study.objects.filter(slug__in=changes["turns_away"]))
+            if changes:
+                lines = (self._logged(name, value) for name, value in changes.items())
+                record(after, self.user, "settings", "\n".join(lines))
+        return saved
+
+    def _has_no_fee(self) -> bool:
+        return not self.study.fee_percent and "fee_percent" not in self.cleaned_data
+
+    def _logged(self, name: str, value: Any) -> str:
+        label = SETTINGS[name].label
+        if name in CODES:
+            return f"Code for {str(label).lower()}: changed"
+        if isinstance(SETTINGS[name], Text | OtherStudies):
+            return f"{label}: {'changed' if value else 'cleared'}"
+        return f"{label}: {spelled(self.initial[name])} → {spelled(value)}"
+
+
+def spelled(value: Any) -> str:
+    """A setting's value for reading."""
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, list):
+        value = ", ".join(value)
+    return "none" if value in (None, "") else str(value)

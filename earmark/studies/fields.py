@@ -1,0 +1,165 @@
+"""The form fields of a study's settings, with what the pages and `--help` say of each."""
+
+from decimal import Decimal
+from typing import Any
+
+from django import forms
+
+from annotation.models import Outcome, Study
+from crowdtruth.errors import InputError
+from crowdtruth.languages import LANGUAGE_CHOICES, find_language
+from earmark.studies.screening import EXAMPLE, Question, read_questions, write_questions
+
+MAX_TEXT = 20_000
+MAX_JUDGMENTS = 1000
+MAX_SOUNDS_PER_TASK = 20
+MAX_TASKS_PER_SITTING = 1000
+# The name of the field that holds each outcome's completion code.
+CODES = {f"code_{outcome.value}": outcome for outcome in Outcome}
+
+
+class Text(forms.CharField):
+    """Several lines, which end alike whatever sent them."""
+
+    def __init__(self, rows: int, placeholder: str | bool = False, **options: Any) -> None:
+        widget = forms.Textarea({"rows": rows, "placeholder": placeholder})
+        super().__init__(widget=widget, required=False, max_length=MAX_TEXT, **options)
+
+    def to_python(self, value: Any) -> str:
+        return "\n".join(str(super().to_python(value)).splitlines())
+
+
+class Screening(Text):
+    def clean(self, value: Any) -> list[Question]:
+        try:
+            return read_questions(super().clean(value))
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from None
+
+    def prepare_value(self, value: Any) -> Any:
+        return write_questions(value) if isinstance(value, list) else value
+
+
+class Language(forms.ChoiceField):
+    def to_python(self, value: Any) -> str:
+        try:
+            return find_language(value or "").code
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from None
+
+
+class OtherStudies(forms.ModelMultipleChoiceField[Study]):
+    widget = forms.CheckboxSelectMultiple
+
+    def label_from_instance(self, obj: Study) -> str:
+        return obj.title
+
+
+def _switch(label: str, help_text: str) -> forms.Field:
+    return forms.BooleanField(label=label, help_text=help_text, required=False)
+
+
+def _amount(label: str, help_text: str, most: int, required: bool = True) -> forms.Field:
+    limits: dict[str, Any] = {"min_value": Decimal(0), "max_value": most, "decimal_places": 2}
+    return forms.DecimalField(label=label, help_text=help_text, required=required, **limits)
+
+
+def _count(label: str, help_text: str, most: int, required: bool = True) -> forms.Field:
+    return forms.IntegerField(
+        label=label, help_text=help_text, min_value=1, max_value=most, required=required
+    )
+
+
+TASK: dict[str, forms.Field] = {
+    "title": forms.CharField(label="Title", max_length=200),
+    "language": Language(
+        label="Language",
+        choices=LANGUAGE_CHOICES,
+        help_text="The language of the keywords. Participants’ pages come in English and Dutch.",
+    ),
+    "instructions": Text(
+        5, label="Instructions", help_text="Empty stands for those of the VU Sound Corpus."
+    ),
+    "sounds_per_task": _count(
+        "Sounds per task", "How many are on one screen.", MAX_SOUNDS_PER_TASK
+    ),
+    "judgments_per_sound": _count(
+        "Judgments per sound",
+        "How many people describe each sound. Once the study has opened, it is for new batches.",
+        MAX_JUDGMENTS,
+    ),
+    "lossless": _switch("Lossless playback", "Serves WAV instead of MP3, which loads more slowly."),
+    "levelled": _switch("Level the loudness", "Plays all sounds about equally loud."),
+}
+PARTICIPANTS: dict[str, forms.Field] = {
+    "recruitment": forms.ChoiceField(
+        label="People come through", choices=Study.Recruitment, widget=forms.RadioSelect
+    ),
+    "tasks_per_sitting": _count(
+        "Tasks per sitting",
+        "Each person stops after this many. Prolific needs it; empty sets no limit.",
+        MAX_TASKS_PER_SITTING,
+        required=False,
+    ),
+    **{
+        name: forms.RegexField(
+            r"^[A-Za-z0-9_-]*$",
+            label=str(outcome.label),
+            max_length=64,
+            required=False,
+            strip=True,
+            error_messages={"invalid": "Enter only the code, such as C1A2B3C4, not its link."},
+        )
+        for name, outcome in CODES.items()
+    },
+    "turns_away": OtherStudies(
+        Study.objects.none(),
+        label="Turn away people who took part in",
+        help_text="They are recognised by their Prolific id.",
+        to_field_name="slug",
+        required=False,
+    ),
+    "consent": Text(
+        8,
+        label="Consent",
+        help_text="People must agree to this text first; empty asks nothing. "
+        "The version that each person agreed to is kept.",
+    ),
+    "screening": Screening(
+        6,
+        EXAMPLE,
+        label="Screening questions",
+        help_text="A question on one line, and its answers below it: "
+        "+ before those that let someone in, - before those that do not.",
+    ),
+    "volume_check": _switch("Volume check", "People set their volume, and count some beeps."),
+    "headphone_check": _switch(
+        "Headphone check", "Six trials that can only be passed on headphones."
+    ),
+    "practice": _switch("Practice sound", "One sound to try first. It is not a judgment."),
+    "debrief": Text(4, label="Debrief", help_text="Shown after the last task."),
+}
+PAY: dict[str, forms.Field] = {
+    "currency": forms.RegexField(
+        r"^[A-Za-z]{3}$",
+        label="Currency",
+        strip=True,
+        error_messages={"invalid": "Enter three letters, such as GBP or USD."},
+    ),
+    "pay_per_task": _amount("Pay per task", "A change leaves earlier tasks as they were.", 1000),
+    "reward": _amount(
+        "Reward on Prolific",
+        "What approving one person pays; the rest is a bonus. Empty stands for one sitting’s pay.",
+        100_000,
+        required=False,
+    ),
+    "fee_percent": _amount("Platform fee, %", "On the pay. Prolific takes about a third.", 100),
+    "tax_percent": _amount("Tax, %", "On the fee, such as VAT.", 100),
+    "budget": _amount(
+        "Budget",
+        "With fee and tax. At this amount no more work is handed out; empty sets no limit.",
+        100_000_000,
+        required=False,
+    ),
+}
+SETTINGS = TASK | PARTICIPANTS | PAY

@@ -1,0 +1,36 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from crowdtruth.errors import InputError
+from earmark.commands import EarmarkCommand, find_study
+from earmark.jobs.work import run_now
+from earmark.studies.batches import DrawForm, ReorderForm, batches_of, draw, reorder
+from earmark.studies.options import valid
+
+
+class Command(EarmarkCommand):
+    help = "Draw a batch of sounds, or change its number of judgments; or list the batches."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug", metavar="STUDY")
+        parser.add_argument("name", metavar="BATCH", nargs="?", help='"" for sounds in no batch')
+        action = parser.add_mutually_exclusive_group()
+        action.add_argument("--size", metavar="N", help="draw this many sounds")
+        action.add_argument("--judgments", metavar="N", help="per sound; 0 holds the batch back")
+        parser.add_argument("--evenly", action="store_true", help="by duration, not at random")
+        parser.add_argument("--from", dest="source", metavar="BATCH", default="")
+
+    def handle(self, slug: str, **options: Any) -> None:
+        study = find_study(slug)
+        asked = options["size"], options["judgments"]
+        if (options["name"] is None) != (asked == (None, None)):
+            raise InputError("Give a batch’s name together with --size or --judgments.")
+        if options["size"] is not None:
+            self.stdout.write(run_now(draw, study, **valid(DrawForm(study, options))))
+        elif options["judgments"] is not None:
+            self.stdout.write(run_now(reorder, study, **valid(ReorderForm(study, options))))
+        else:
+            self.stdout.write("batch\tsounds\theld back\tjudgments per sound")
+            for each in batches_of(study):
+                row = (each.label, each.sounds, each.held, each.judgments_per_sound)
+                self.stdout.write("\t".join(map(str, row)))

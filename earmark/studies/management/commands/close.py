@@ -1,0 +1,7 @@
+from annotation.models import Study
+from earmark.studies.state_command import StateCommand
+
+
+class Command(StateCommand):
+    help = "End a study's collecting."
+    state = Study.State.CLOSED

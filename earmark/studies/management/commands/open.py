@@ -1,0 +1,7 @@
+from annotation.models import Study
+from earmark.studies.state_command import StateCommand
+
+
+class Command(StateCommand):
+    help = "Open a study, and print the annotators' link."
+    state = Study.State.OPEN

@@ -1,0 +1,34 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from earmark.commands import EarmarkCommand, find_study
+from earmark.jobs.work import run_now
+from earmark.results.analysis import current_run
+from earmark.studies.ledger import unpaid
+from earmark.studies.withdrawal import erase_withdrawn, find_annotator, withdraw
+
+
+class Command(EarmarkCommand):
+    help = "Erase a participant from a study's judgments, runs and models, for good."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", metavar="STUDY")
+        parser.add_argument(
+            "who",
+            metavar="PERSON",
+            nargs="?",
+            help="a pseudonym or a platform id; without one, finish the withdrawals that wait",
+        )
+
+    def handle(self, name: str, who: str | None, **_: Any) -> None:
+        study = find_study(name)
+        if who is not None:
+            person = find_annotator(study, who)
+            if amount := unpaid(person):
+                self.stdout.write(f"They are still owed {amount} {study.currency}: pay by hand.")
+            withdraw(person, None)
+        had_results = study.all_runs.exists()
+        run_now(erase_withdrawn, study)
+        self.stdout.write("Erased. Backups and exports made earlier still hold their data.")
+        if had_results:
+            current_run(study)

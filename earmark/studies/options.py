@@ -1,0 +1,83 @@
+"""Forms on the command line: the settings as options, and their errors as one message."""
+
+from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction
+from pathlib import Path
+from typing import Any
+
+from django import forms
+
+from annotation import texts
+from annotation.models import Study
+from crowdtruth.errors import InputError
+from crowdtruth.languages import find_language
+from crowdtruth.tables.grids import _encoding
+from earmark.studies.editing import Saved, SettingsForm
+from earmark.studies.fields import CODES, MAX_TEXT, SETTINGS, OtherStudies, Text
+
+# In UTF-8 a character takes up to four.
+MAX_TEXT_BYTES = 4 * MAX_TEXT
+
+
+def valid(form: forms.Form | forms.ModelForm[Any]) -> dict[str, Any]:
+    """The form's data, or an error that says what is wrong with it."""
+    if form.is_valid():
+        return form.cleaned_data
+    raise InputError(
+        " ".join(
+            f"{form[name].label}: {message}" if name in form.fields else str(message)
+            for name, messages in form.errors.items()
+            for message in messages
+        )
+    )
+
+
+def option_for(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def add_settings(parser: ArgumentParser) -> None:
+    for name, field in SETTINGS.items():
+        said = f"{field.label}. {field.help_text}".replace("%", "%%")
+        options: dict[str, Any] = {"default": SUPPRESS, "help": said}
+        if isinstance(field, forms.BooleanField):
+            options["action"] = BooleanOptionalAction
+        elif isinstance(field, OtherStudies):
+            options |= {"nargs": "*", "metavar": "STUDY", "type": Study.slug_for}
+        elif name == "recruitment":
+            options["choices"] = Study.Recruitment.values
+        elif name in CODES:
+            options |= {"metavar": "CODE", "help": f"Prolific’s code for: {field.label}."}
+        else:
+            options["metavar"] = "TEXT" if isinstance(field, forms.CharField) else "VALUE"
+        parser.add_argument(option_for(name), **options)
+        if isinstance(field, Text):
+            parser.add_argument(f"{option_for(name)}-file", metavar="FILE", type=Path)
+    parser.add_argument(
+        "--standard-consent", action="store_true", help="Use Earmark’s text for consent."
+    )
+
+
+def given_settings(options: dict[str, Any]) -> dict[str, Any]:
+    """The settings among a command's options, with those from files read."""
+    given = {name: options[name] for name in SETTINGS if name in options}
+    return given | {name: _read(path) for name in SETTINGS if (path := options.get(f"{name}_file"))}
+
+
+def save_settings(study: Study, given: dict[str, Any], standard_consent: bool) -> Saved:
+    if standard_consent:
+        language = find_language(given.get("language", study.language)).code
+        given = given | {"consent": texts.default_consent(language)}
+    form = SettingsForm(study, None, given, given)
+    valid(form)
+    return form.save()
+
+
+def _read(path: Path) -> str:
+    with path.open("rb") as file:
+        content = file.read(MAX_TEXT_BYTES + 1)
+    if len(content) > MAX_TEXT_BYTES:
+        raise InputError(f"{path} is too long: a text has up to {MAX_TEXT:,} characters.")
+    text = content.decode(_encoding(content, str(path)), errors="replace")
+    if "\0" in text:
+        raise InputError(f"{path} is not plain text. Save it as a .txt file.")
+    return text

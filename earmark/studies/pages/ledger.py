@@ -1,0 +1,90 @@
+"""The Ledger page, and the page of each pay list."""
+
+from django.contrib import messages
+from django.db.models import Q
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
+
+from annotation import pay, pay_lists
+from annotation.models import PayList, Role, Study
+from crowdtruth.errors import InputError
+from earmark.access import StudyRequest, study_page
+from earmark.listing import Column, listing
+from earmark.studies import estimate, ledger
+
+COLUMNS = [
+    Column("Annotator", "came", "pk"),
+    Column("Platform id", "platform_id"),
+    Column("Outcome", "outcome"),
+    Column("Tasks", "tasks", "tasks_done", numeric=True),
+    Column("Earned", "earned", numeric=True),
+    Column("Owed", numeric=True),
+    Column("On a list", numeric=True),
+    Column("An hour", numeric=True),
+]
+
+
+@study_page(Role.MANAGER)
+def people(request: StudyRequest, study: Study) -> HttpResponse:
+    rows = pay.ledger(study)
+    if (who := request.GET.get("who", "").strip()).isprintable() and who:
+        rows = rows.filter(Q(pseudonym__icontains=who) | Q(platform_id__icontains=who))
+    table = listing(request, rows, COLUMNS, "-came")
+    rate = estimate.median_hourly_rate(study)
+    context = {
+        "study": study,
+        "table": table,
+        "lines": [ledger.line_of(person) for person in table.page],
+        "due": ledger.due(study),
+        "lists": study.pay_lists.order_by("-pk"),
+        "spent": pay.committed(study),
+        "rate": rate,
+        "underpaid": estimate.is_underpaid(study, rate),
+        "rates": estimate.HOURLY.get(study.currency),
+    }
+    return render(request, "studies/ledger.html", context)
+
+
+@study_page(Role.MANAGER)
+def download_ledger(request: StudyRequest, study: Study) -> HttpResponse:
+    return _file("".join(ledger.ledger_csv(study)), f"{study.slug}-ledger.csv")
+
+
+@study_page(Role.MANAGER)
+@require_POST
+def make_list(request: StudyRequest, study: Study) -> HttpResponse:
+    kind = request.POST.get("kind", "")
+    if kind not in PayList.Kind.values:
+        raise InputError("A list is for approval or for bonuses.")
+    return redirect("studies:pay_list", study.slug, ledger.make_list(study, request.user, kind).pk)
+
+
+@study_page(Role.MANAGER)
+def pay_list(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
+    chosen = get_object_or_404(study.pay_lists, pk=pk)
+    if "paid" in request.POST:
+        ledger.mark_paid(chosen, request.user)
+        messages.success(request, "The list is marked as paid.")
+    elif "cancel" in request.POST:
+        ledger.cancel_list(chosen, request.user)
+        messages.success(request, "The list is cancelled, and its lines are due again.")
+    else:
+        text = pay_lists.list_text(chosen)
+        if "download" in request.GET:
+            return _file(text, f"{study.slug}-{chosen.kind}-{chosen.pk}.csv")
+        context = {
+            "study": study,
+            "section": "studies:ledger",
+            "list": chosen,
+            "text": text.removesuffix("\n"),
+            "withdrawn": chosen.people - chosen.payments.count(),
+        }
+        return render(request, "studies/pay_list.html", context)
+    return redirect("studies:ledger", study.slug)
+
+
+def _file(text: str, name: str) -> HttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    return HttpResponse(text, "text/csv; charset=utf-8", headers=headers)

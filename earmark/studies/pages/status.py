@@ -1,0 +1,76 @@
+"""The Status page, and what its buttons do."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from annotation import opening, pages, pay, reports
+from annotation.models import Role, Study
+from crowdtruth.errors import InputError
+from earmark.access import StudyRequest, study_page
+from earmark.jobs.queue import enqueue
+from earmark.listing import Column, listing
+from earmark.studies import states
+from earmark.studies.deleting import check_deletable, delete_study
+from earmark.studies.estimate import estimate
+from earmark.studies.log import record
+
+PAUSED_COLUMNS = [Column("Sound", "id", "source_id"), Column("Reports", numeric=True), Column("Do")]
+
+
+@study_page(Role.MANAGER)
+def status(request: StudyRequest, study: Study) -> HttpResponse:
+    spent = pay.committed(study).total
+    next_person = max(study.pay_per_task, pay.fixed_reward(study))
+    with_next = pay.cost(study, study.tally.committed + next_person).total
+    context = {
+        "study": study,
+        "link": opening.annotator_link(study, request),
+        "public": bool(settings.PUBLIC_URL),
+        "obstacles": opening.obstacles(study),
+        "jobs": list(states.preparing(study)),
+        "estimate": estimate(study),
+        "spent": spent,
+        "budget_reached": study.budget is not None and with_next > study.budget,
+        "table": listing(request, reports.paused_sounds(study), PAUSED_COLUMNS, "id"),
+        "owns": request.role == Role.OWNER,
+    }
+    return render(request, "studies/status.html", context)
+
+
+@study_page(Role.MANAGER)
+@require_POST
+def set_state(request: StudyRequest, study: Study) -> HttpResponse:
+    state = request.POST.get("state", "")
+    if state not in states.DONE:
+        raise InputError("A study can be opened, paused or closed.")
+    messages.success(request, states.set_state(study, request.user, Study.State(state)))
+    return redirect("studies:setup", study.slug)
+
+
+@study_page(Role.MANAGER)
+def preview(request: StudyRequest, study: Study) -> HttpResponse:
+    return pages.preview(request, study)
+
+
+@study_page(Role.MANAGER)
+@require_POST
+def resume_sound(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
+    sound = get_object_or_404(study.sounds, pk=pk)
+    reports.resume_sound(sound)
+    record(study, request.user, "study", f"Resumed the sound {sound.source_id}.")
+    messages.success(request, f"{sound.title} is handed out again.")
+    return redirect("studies:setup", study.slug)
+
+
+@study_page(Role.OWNER)
+@require_POST
+def delete(request: StudyRequest, study: Study) -> HttpResponse:
+    check_deletable(study)
+    if request.POST.get("name", "").strip().lower() != study.slug:
+        raise InputError(f"Nothing was deleted. To delete the study, type its name: {study.slug}")
+    enqueue(delete_study, study)
+    messages.success(request, f"{study.title} is being deleted.")
+    return redirect("studies:list")

@@ -1,0 +1,139 @@
+"""What the API says of a study."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from annotation import opening, pay, texts
+from annotation.models import Member, PayList, Study, Tally
+from earmark.studies import states
+from earmark.studies.batches import Batch
+from earmark.studies.estimate import Estimate
+from earmark.studies.ledger import Line
+from earmark.studies.models import LogEntry
+
+
+def _money(**options: Any) -> serializers.DecimalField:
+    """An amount is a string, such as "4.25", so that no client rounds it."""
+    return serializers.DecimalField(max_digits=None, decimal_places=2, **options)
+
+
+class StudyProgressSerializer(serializers.ModelSerializer[Tally]):
+    class Meta:
+        model = Tally
+        fields = ["sounds", "annotators", "judgments", "ordered", "filled"]
+
+
+class StudySerializer(serializers.ModelSerializer[Study]):
+    progress = StudyProgressSerializer(source="tally")
+    instructions = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Study
+        fields = [
+            *("slug", "title", "state", "created_at", "progress", "language", "instructions"),
+            *("sounds_per_task", "judgments_per_sound", "lossless", "levelled"),
+            *("spam", "clustering", "consent", "volume_check", "headphone_check", "practice"),
+            *("debrief", "recruitment", "tasks_per_sitting"),
+        ]
+
+    def get_instructions(self, study: Study) -> str:
+        return texts.instructions(study)
+
+
+class ScreeningQuestionSerializer(serializers.Serializer[Any]):
+    question = serializers.CharField()
+    options = serializers.ListField(child=serializers.CharField())
+    accepted = serializers.ListField(child=serializers.CharField())
+
+
+class SetupSerializer(serializers.ModelSerializer[Study]):
+    link = serializers.SerializerMethodField()
+    obstacles = serializers.SerializerMethodField()
+    screening = ScreeningQuestionSerializer(many=True)
+    codes = serializers.DictField(child=serializers.CharField())
+
+    class Meta:
+        model = Study
+        fields = [
+            *("link", "obstacles", "screening", "codes", "currency", "pay_per_task", "reward"),
+            *("fee_percent", "tax_percent", "budget"),
+        ]
+
+    def get_link(self, study: Study) -> str:
+        return opening.annotator_link(study, self.context["request"])
+
+    def get_obstacles(self, study: Study) -> list[str]:
+        return states.obstacles(study)
+
+
+class PayCostSerializer(serializers.Serializer[pay.Cost]):
+    pay = _money()
+    fee = _money()
+    tax = _money()
+    total = _money()
+
+
+class EstimateSerializer(serializers.Serializer[Estimate]):
+    judgments = serializers.IntegerField()
+    tasks = serializers.IntegerField()
+    places = serializers.IntegerField()
+    minutes_each = serializers.IntegerField()
+    reward = _money()
+    cost = PayCostSerializer()
+    budget = _money(help_text="What is spent, plus the cost with a tenth to spare.")
+    hourly_rate = _money()
+    measured = serializers.BooleanField(help_text="The time comes from this study's annotators.")
+
+
+class PaySerializer(serializers.Serializer[Any]):
+    currency = serializers.CharField()
+    spent = PayCostSerializer(help_text="Owed, or set aside for work under way.")
+    withdrawn = _money(help_text="The pay of those who withdrew.")
+    hourly_rate = _money(allow_null=True, help_text="The median of the latest annotators.")
+    estimate = EstimateSerializer(allow_null=True, help_text="For the work that is left.")
+
+
+class BatchSerializer(serializers.Serializer[Batch]):
+    name = serializers.CharField(allow_blank=True)
+    sounds = serializers.IntegerField()
+    playable = serializers.IntegerField()
+    held = serializers.IntegerField(help_text="Playable sounds with no judgments ordered.")
+    judgments_per_sound = serializers.IntegerField()
+    judgments_ordered = serializers.IntegerField()
+
+
+class LedgerLineSerializer(serializers.Serializer[Line]):
+    annotator = serializers.CharField()
+    platform_id = serializers.CharField(allow_blank=True)
+    outcome = serializers.CharField(allow_blank=True)
+    tasks = serializers.IntegerField()
+    earned = _money()
+    approval = _money()
+    bonus = _money()
+    owed = _money()
+    listed = _money()
+    hourly_rate = _money(allow_null=True)
+
+
+class PayListSerializer(serializers.ModelSerializer[PayList]):
+    class Meta:
+        model = PayList
+        fields = ["id", "kind", "people", "total", "created_at", "paid_at"]
+
+
+class MemberSerializer(serializers.ModelSerializer[Member]):
+    user = serializers.CharField(source="user.username")
+    role = serializers.CharField(source="get_role_display")
+
+    class Meta:
+        model = Member
+        fields = ["user", "role"]
+
+
+class LogEntrySerializer(serializers.ModelSerializer[LogEntry]):
+    user = serializers.CharField(source="user.username", allow_null=True)
+
+    class Meta:
+        model = LogEntry
+        fields = ["created_at", "user", "action", "detail"]

@@ -1,0 +1,119 @@
+"""Erasing a participant who withdraws, from everything that holds their data."""
+
+import re
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Q
+
+from annotation import erasure
+from annotation.models import Annotator, Judgment, Study
+from crowdtruth.errors import InputError
+from crowdtruth.keywords import split_keywords
+from earmark.corpus import uploads
+from earmark.corpus.importing import LANE
+from earmark.corpus.imports import import_judgments
+from earmark.jobs.kinds import job
+from earmark.jobs.models import Job
+from earmark.jobs.work import Work
+from earmark.results.forgetting import forget as forget_results
+from earmark.studies.flushing import flush_database
+from earmark.studies.log import record
+from earmark.studies.models import Erasure
+from earmark.studies.waiting import UNFINISHED
+
+ERASED = "(withdrawn)"
+# The log has keywords between these quotes.
+QUOTED = re.compile("“(.*?)”")
+
+
+def find_annotator(study: Study, name: str) -> Annotator:
+    """The person with this pseudonym or platform id; in another letter case if that is clear."""
+    name = name.strip()
+    if name and name.isprintable():
+        for lookup in ("exact", "iexact"):
+            named = Q(**{f"pseudonym__{lookup}": name}) | Q(**{f"platform_id__{lookup}": name})
+            found = list(study.annotators.filter(named)[:2])
+            if len(found) == 1:
+                return found[0]
+            if found:
+                raise InputError("Several people go by that name. Give the person’s pseudonym.")
+    raise InputError("Nobody in this study has that pseudonym or platform id.")
+
+
+@transaction.atomic
+def withdraw(annotator: Annotator, user: User | None) -> None:
+    """Record the request. `erase_withdrawn` carries it out, at the latest by the scheduler."""
+    erasure.request_withdrawal(annotator)
+    record(annotator.study, user, "withdrawal", "Asked for a participant to be erased.")
+
+
+@job("Erasing a participant", lane=LANE)
+def erase_withdrawn(work: Work) -> None:
+    """Erase everyone in the study who has withdrawn.
+
+    Having the imports' lane, and then those of the analysis and the training, it comes after any
+    job that could have read the person. The `Erasure` row outlives a crash, and goes last.
+    """
+    study = work.study
+    for person in erasure.requested().filter(study=study):
+        work.progress("Erasing judgments", 0.1)
+        Erasure.objects.get_or_create(study=study)
+        _redact_log(person)
+        erasure.erase(study, person)
+    if not Erasure.objects.filter(study=study).exists():
+        return
+    _cancel_earlier_uploads(work.job)
+    work.include(forget_results)
+    # SEARCH
+    _drop_ended_jobs(study)
+    work.progress("Clearing the database’s files", 0.9)
+    if not flush_database():
+        raise InputError("The database was too busy to finish. This is tried again by itself.")
+    with transaction.atomic():
+        Erasure.objects.filter(study=study).delete()
+        record(study, None, "withdrawal", "Erased everyone who had withdrawn.")
+
+
+def _redact_log(person: Annotator) -> None:
+    """Take out their pseudonym, and the keywords that they alone gave a sound."""
+    named = Q(detail__contains=person.pseudonym) | Q(detail__contains="“")
+    entries = list(person.study.log.filter(named))
+    if not entries:
+        return
+    own = _own_keywords(person)
+    pseudonym = re.compile(rf"(?<![\w-]){re.escape(person.pseudonym)}(?![\w-])")
+    for entry in entries:
+        detail = QUOTED.sub(lambda match: ERASED if match[1] in own else match[0], entry.detail)
+        if (detail := pseudonym.sub(ERASED, detail)) != entry.detail:
+            entry.detail = detail
+            entry.save(update_fields=["detail"])
+
+
+def _own_keywords(person: Annotator) -> set[str]:
+    theirs: set[tuple[int, str]] = set()
+    others: set[tuple[int, str]] = set()
+    rows = Judgment.objects.filter(sound__in=person.judgments.values("sound"))
+    for annotator, sound, text in rows.values_list("annotator", "sound", "text").iterator():
+        (theirs if annotator == person.pk else others).update(
+            (sound, keyword) for keyword in split_keywords(text)
+        )
+    return {keyword for _, keyword in theirs - others}
+
+
+def _cancel_earlier_uploads(erasing: Job) -> None:
+    """A file of judgments that is still waiting may hold the person, and would bring them back."""
+    waiting = erasing.study.jobs.filter(
+        kind=import_judgments.name, state=Job.State.QUEUED, attended=False, pk__lt=erasing.pk
+    )
+    if waiting.update(state=Job.State.FAILED):
+        advice = "Cancelled an import that was waiting. Take the person out, and upload it again."
+        record(erasing.study, None, "withdrawal", advice)
+
+
+def _drop_ended_jobs(study: Study) -> None:
+    """Their results and errors may quote a file, and a failed one may have kept its upload."""
+    for ended in study.jobs.filter(parent=None).exclude(state__in=UNFINISHED):
+        if ended.arguments.get("uploader"):
+            uploads.discard(ended.arguments["sources"])
+        ended.delete()
