@@ -1,0 +1,176 @@
+"""An import's annotators and judgments. The judgments wait on disk until all have been read."""
+
+import pickle
+from array import array
+from collections import Counter
+from collections.abc import Iterator
+from datetime import UTC
+from hashlib import blake2b
+from math import nan
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from annotation.bulk import QUIET_CHUNK
+from annotation.models import Annotator, Judgment, Study
+from crowdtruth.errors import InputError
+from earmark.corpus.importing import timing
+from earmark.corpus.importing.rows import insert
+from earmark.corpus.importing.sounds import Sounds
+from earmark.corpus.importing.storable import fitting, storable
+from earmark.corpus.records import AnnotatorRecord, JudgmentRecord
+from earmark.progress import Progress
+
+# A page of prose. Anything longer is the wrong column, and would swamp the clustering.
+MAX_TEXT_LENGTH = 5000
+SPOOLED = ("import_key", "text", "created_at", "plays", "listened", "pastes", "surplus")
+
+
+class Judgments:
+    """Gathers the judgments that the study does not have. Annotators are numbered as they come."""
+
+    def __init__(self, study: Study, sounds: Sounds, spool: Path) -> None:
+        self.study, self.sounds, self.spool = study, sounds, spool
+        self.repeated = 0
+        self.newcomers: list[Annotator] = []
+        self._introduced: dict[str, AnnotatorRecord] = {}
+        self._numbers: dict[str, int] = {}
+        self._annotators: list[Annotator] = []
+        self._keys: set[str] = set()
+        self._file, self._equal_in_file = "", Counter[str]()
+        self._rows: list[tuple[Any, ...]] = []
+        self._sound, self._annotator = array("i"), array("i")
+        self._started, self._finished = array("d"), array("d")
+        self._position, self._seconds = array("d"), array("d")
+        # The judgments that these annotators have already count towards their positions.
+        self._earlier_annotator, self._earlier_finished = array("i"), array("d")
+        stored = study.annotators.values_list("pseudonym", "platform_id", "pk")
+        self._stored = {
+            name: pk for pseudonym, given, pk in stored for name in ((1, pseudonym), (0, given))
+        }
+
+    def __len__(self) -> int:
+        return len(self._sound)
+
+    def introduce(self, record: AnnotatorRecord) -> None:
+        self._introduced[record.pseudonym] = record
+
+    def add(self, record: JudgmentRecord) -> None:
+        annotator = self._numbers.get(record.annotator)
+        if annotator is None:
+            annotator = self._numbers[record.annotator] = self._meet(record)
+        text = storable(record.text)
+        if len(text) > MAX_TEXT_LENGTH:
+            raise InputError(
+                f"{record.where}: the keywords have {len(text):,} characters, and the limit is "
+                f"{MAX_TEXT_LENGTH:,}."
+            )
+        if record.file != self._file:
+            self._file, self._equal_in_file = record.file, Counter()
+        key = record.key or _content_key(annotator, record.sound, text, self._equal_in_file)
+        if key in self._keys:
+            self.repeated += 1
+            return
+        self._keys.add(key)
+        sound = self.sounds.numbers.get(record.sound)
+        self._sound.append(
+            self.sounds.number(record.sound, record.where) if sound is None else sound
+        )
+        self._annotator.append(annotator)
+        started, finished = record.started_at, record.created_at
+        self._started.append(started.timestamp() if started else nan)
+        self._finished.append(finished.timestamp() if finished else nan)
+        self._position.append(nan if record.position is None else record.position)
+        self._seconds.append(nan if record.seconds is None else record.seconds)
+        # As Django spells a time in SQLite. Its PostgreSQL connections are in UTC too.
+        moment = finished and str(finished.astimezone(UTC)).removesuffix("+00:00")
+        self._rows.append(
+            (record.key, text, moment, record.plays, record.listened, record.pastes, record.surplus)
+        )
+        if len(self._rows) == QUIET_CHUNK:
+            self._flush()
+
+    def finish(self) -> None:
+        """Call after the last `add`."""
+        self._flush()
+        self._keys.clear()
+        self._equal_in_file.clear()
+
+    def write(self, import_number: int, progress: Progress) -> None:
+        """Write the new annotators and judgments, hidden under an import's number."""
+        hidden = {"study_id": self.study.pk, "import_number": import_number}
+        names = [(new.pseudonym, new.platform_id, new.simulated) for new in self.newcomers]
+        insert(Annotator, ["pseudonym", "platform_id", "simulated"], names, **hidden)
+        written = self.study.all_annotators.filter(import_number=import_number)
+        pks = dict(written.values_list("pseudonym", "pk"))
+        annotator_pks = [each.pk or pks[each.pseudonym] for each in self._annotators]
+        fields = ["sound_id", "annotator_id", "position", "seconds", *SPOOLED]
+        insert(Judgment, fields, self._full_rows(annotator_pks, progress), **hidden)
+
+    def _meet(self, record: JudgmentRecord) -> int:
+        """Number an annotator, and note the judgments that the study has of them."""
+        name, number = record.annotator, len(self._annotators)
+        known = self._introduced.get(name)
+        field = "pseudonym" if known else "platform_id"
+        if not fitting(name, Annotator, field, record.where, "annotator"):
+            raise InputError(f"{record.where}: the judgment has no annotator.")
+        annotator = Annotator(pk=self._stored.get((bool(known), name)), **{field: name})
+        self._annotators.append(annotator)
+        if annotator.pk is None:
+            annotator.simulated = bool(known and known.simulated)
+            self.newcomers.append(annotator)
+            return number
+        theirs = Judgment.objects.filter(annotator=annotator.pk)
+        equal = Counter[str]()
+        identity = ["import_key"] if record.key else ["sound__source_id", "text"]
+        for created_at, *parts in theirs.values_list("created_at", *identity):
+            key = parts[0] if record.key else _content_key(number, parts[0], parts[1], equal)
+            self._keys.add(key)
+            self._earlier_annotator.append(number)
+            self._earlier_finished.append(created_at.timestamp() if created_at else nan)
+        return number
+
+    def _flush(self) -> None:
+        with self.spool.open("ab") as file:
+            pickle.dump(self._rows, file)
+        self._rows = []
+
+    def _full_rows(self, annotator_pks: list[int], progress: Progress) -> Iterator[tuple[Any, ...]]:
+        position, seconds = self._positions_and_seconds()
+        sound_pks, done = self.sounds.pks, 0
+        with self.spool.open("rb") as file:
+            while done < len(self):
+                progress("Storing judgments", done / len(self))
+                rows = pickle.load(file)
+                part = slice(done, done + len(rows))
+                done += len(rows)
+                columns = zip(
+                    [sound_pks[number] for number in self._sound[part]],
+                    [annotator_pks[number] for number in self._annotator[part]],
+                    [int(value) if value == value else None for value in position[part].tolist()],
+                    [value if value == value else None for value in seconds[part].tolist()],
+                    strict=True,
+                )
+                yield from map(tuple.__add__, columns, rows)
+
+    def _positions_and_seconds(self) -> tuple[timing.Floats, timing.Floats]:
+        position = timing.positions(
+            np.asarray(self._earlier_annotator + self._annotator),
+            np.asarray(self._earlier_finished + self._finished),
+        )[len(self._earlier_annotator) :]
+        seconds = timing.seconds_each(
+            np.asarray(self._annotator), np.asarray(self._started), np.asarray(self._finished)
+        )
+        return (
+            np.where(np.isnan(self._position), position, self._position),
+            np.where(np.isnan(self._seconds), seconds, self._seconds),
+        )
+
+
+def _content_key(annotator: int, sound: str, text: str, met: Counter[str]) -> str:
+    """What stands for a judgment without a key. `met` tells the second of two equal ones."""
+    content = f"{annotator}\0{sound}\0{' '.join(text.split())}".encode(errors="replace")
+    digest = blake2b(content, digest_size=12).hexdigest()
+    met[digest] += 1
+    return digest if met[digest] == 1 else f"{digest}-{met[digest]}"
