@@ -1,0 +1,1 @@
+"""Audio: the one decoder, and the rendition that browsers play."""

@@ -1,0 +1,153 @@
+"""The one decoder. It reads the file that it is given, and nothing that the file points to."""
+
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import groupby
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crowdtruth.errors import InputError
+
+if TYPE_CHECKING:
+    from av import AudioFrame
+    from av.container import InputContainer
+
+Samples = NDArray[np.float32]
+
+MAX_SECONDS = 30 * 60
+MAX_CHANNELS = 64
+RATES = range(1000, 384_001)
+# FFmpeg goes by a file's content, and some of its formats are lists of paths or addresses to
+# open. So it gets these formats alone, and no protocol to open anything with.
+_CONFINED = {
+    "format_whitelist": "wav,w64,aiff,caf,flac,mp3,aac,ogg,mov,matroska",
+    "protocol_whitelist": "none",
+}
+# Their length is guessed from the first frames unless a header gives it.
+_GUESSED_LENGTH = ("mp3", "aac")
+# Real files end in a cut-off frame or a stray tag. More than this share is damage.
+_DAMAGED_SHARE = 0.02
+# Of the tags in a file, those that may describe the sound. BWF's description comes as `comment`.
+_TEXT_TAGS = ("title", "description", "comment", "subject", "keywords", "genre", "album", "artist")
+_MAX_EMBEDDED_LENGTH = 2000
+
+
+class Audio:
+    """An open audio file. Its samples can be read once."""
+
+    def __init__(self, container: "InputContainer", name: str) -> None:
+        if not container.streams.audio or not container.streams.audio[0].codec_context:
+            raise _undecodable(name)
+        self.name = name
+        self._container, self._stream = container, container.streams.audio[0]
+        self.rate: int = self._stream.codec_context.sample_rate
+        self.channels: int = self._stream.layout.nb_channels
+        if self.rate not in RATES or not 0 < self.channels <= MAX_CHANNELS:
+            raise _undecodable(name)
+        allowed = MAX_SECONDS * (4 if container.format.name in _GUESSED_LENGTH else 1)
+        if (container.duration or 0) / 1e6 > allowed + 1:
+            raise _too_long(name)
+
+    @property
+    def speakers(self) -> list[str]:
+        """Each channel's place as FFmpeg names it: FL, FR, FC, LFE and so on."""
+        return [channel.name for channel in self._stream.layout.channels]
+
+    @property
+    def details(self) -> dict[str, str]:
+        """Technical details as Freesound gives them, and the text that the file carries."""
+        codec = self._stream.codec_context
+        if bits := re.match(r"pcm_[suf](\d+)", codec.name):
+            depth = int(bits[1])
+        elif codec.name in ("flac", "alac"):
+            depth = min(codec.format.bits, 24)
+        else:
+            depth = 4 if codec.name.startswith("adpcm") else 0
+        tags = self._container.metadata | self._stream.metadata
+        tags = {name.lower(): text.strip() for name, text in tags.items()}
+        texts = dict.fromkeys(tags[name] for name in _TEXT_TAGS if tags.get(name))
+        return {
+            "samplerate": str(self.rate),
+            "channels": str(self.channels),
+            "bitdepth": str(depth),
+            "bitrate": str((codec.bit_rate or self._container.bit_rate or 0) // 1000),
+            "embedded": "\n".join(texts)[:_MAX_EMBEDDED_LENGTH],
+        }
+
+    def blocks(self, rate: int | None = None) -> Iterator[Samples]:
+        """The samples, as (channels, samples) blocks of up to a second, at `rate` or its own."""
+        import av
+
+        rate = rate or self.rate
+        length = 0
+        try:
+            for frame in self._converted(rate):
+                length += frame.samples
+                if length > MAX_SECONDS * rate:
+                    raise _too_long(self.name)
+                block = np.asarray(frame.to_ndarray(), np.float32).reshape(-1, self.channels).T
+                yield np.nan_to_num(np.ascontiguousarray(block), posinf=0, neginf=0)
+        except (av.FFmpegError, ValueError):
+            raise _undecodable(self.name) from None
+        if not length:
+            raise _undecodable(self.name)
+
+    def mono(self, rate: int) -> Iterator[Samples]:
+        """The mean of the channels at `rate`, in blocks of up to a second."""
+        return (block.mean(axis=0) for block in self.blocks(rate))
+
+    def _converted(self, rate: int) -> Iterator["AudioFrame"]:
+        import av
+
+        layout = self._stream.layout
+        # Files that were joined end to end may change their rate or their channels midway.
+        for _, frames in groupby(
+            self._frames(), lambda frame: (frame.rate, frame.layout.name, frame.format.name)
+        ):
+            converter = av.AudioResampler("flt", layout, rate, frame_size=rate)
+            for frame in frames:
+                frame.pts = None
+                yield from converter.resample(frame)
+            yield from converter.resample(None)
+
+    def _frames(self) -> Iterator["AudioFrame"]:
+        import av
+
+        packets = damaged = 0
+        for packet in self._container.demux(self._stream):
+            packets += 1
+            try:
+                yield from self._stream.decode(packet)
+            except av.InvalidDataError:
+                damaged += 1
+        if damaged > 1 + _DAMAGED_SHARE * packets:
+            raise _undecodable(self.name)
+
+
+@contextmanager
+def open_audio(source: Path | IO[bytes], name: str) -> Iterator[Audio]:
+    """Open a stored original or an upload. `name` stands for it in messages."""
+    import av
+
+    with ExitStack() as stack:
+        file = stack.enter_context(source.open("rb")) if isinstance(source, Path) else source
+        try:
+            container = av.open(file, "r", container_options=_CONFINED, metadata_errors="replace")
+        except (av.FFmpegError, ValueError, OSError):
+            raise _undecodable(name) from None
+        yield Audio(stack.enter_context(container), name)
+
+
+def _undecodable(name: str) -> InputError:
+    return InputError(
+        f"{name} cannot be decoded: it is empty, damaged, or not WAV, FLAC, MP3, Ogg, Opus, M4A "
+        "or AIFF audio."
+    )
+
+
+def _too_long(name: str) -> InputError:
+    return InputError(f"{name} lasts longer than the limit of {MAX_SECONDS // 60} minutes.")

@@ -1,0 +1,122 @@
+"""Which reader gets which file."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from annotation.models import Study
+from crowdtruth.errors import InputError
+from crowdtruth.judgment_files import JudgmentFile
+from earmark.corpus.audio_files import audio_records
+from earmark.corpus.importing import READING
+from earmark.corpus.importing.outcome import counted, some
+from earmark.corpus.judgment_tables import judgment_records
+from earmark.corpus.records import Record, SoundRecord
+from earmark.corpus.sound_ids import AUDIO_SUFFIXES, SoundIds
+from earmark.corpus.sound_tables import names_sounds, read_sound_table, table_records
+from earmark.corpus.sources import Found
+from earmark.jobs.work import Work
+
+# Files that hold sounds and judgments in a form of their own, by suffix. A reader is called with
+# the study, the file and its name for messages.
+# Both commands and both uploads look here.
+CORPUS_READERS: dict[str, Callable[[Study, Path, str], Iterator[Record]]] = {}
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".xls")
+PROGRESS_EVERY = 5000
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns of a table of judgments, where the usual ones are not right."""
+
+    sound: str | None = None
+    annotator: str | None = None
+    keywords: str | None = None
+
+
+def read_sounds(work: Work, found: Sequence[Found], notes: list[str]) -> Iterator[Record]:
+    """The records in audio files and metadata tables. What is left out goes in `notes`."""
+    ids = SoundIds(work.study, [file for file in found if _is_audio(file)])
+    ignored = []
+    for file in found:
+        if file.suffix in CORPUS_READERS and file.named:
+            with file.on_disk() as path:
+                yield from CORPUS_READERS[file.suffix](work.study, path, file.name)
+        elif file.suffix in TABLE_SUFFIXES or (file.suffix == ".txt" and file.named):
+            work.progress(f"Reading {file.name}", 0)
+            with file.on_disk() as path:
+                table = read_sound_table(path, file.name)
+                if names_sounds(table) or (file.named and file.suffix != ".txt"):
+                    yield from table_records(
+                        table, str(PurePosixPath(file.path).parent), ids, notes
+                    )
+                else:
+                    ignored.append(file)
+        elif not _is_audio(file):
+            ignored.append(file)
+    _note_ignored(found, ignored, "audio or a table with a column “id” or “file”", notes)
+    yield from audio_records(work, ids.of_files(), ids.known)
+
+
+def read_judgments(
+    work: Work, found: Sequence[Found], columns: Columns, notes: list[str]
+) -> Iterator[Record]:
+    """The records in files of judgments. What is left out goes in `notes`."""
+    ignored = [file for file in found if not _may_hold_judgments(file)]
+    _note_ignored(found, ignored, "a file of judgments", notes)
+    usable = [file for file in found if _may_hold_judgments(file)]
+    ids = _ids_by_path(work)
+    for done, file in enumerate(usable):
+        for count, record in enumerate(_judgments_in(work, file, columns, ids, notes)):
+            if not count % PROGRESS_EVERY:
+                work.progress(
+                    f"Reading {file.name}, row {count + 1:,}", READING * done / len(usable)
+                )
+            yield record
+
+
+def in_batch(records: Iterator[Record], batch: str) -> Iterator[Record]:
+    """The records, where a sound that has no batch gets this one."""
+    for record in records:
+        if isinstance(record, SoundRecord):
+            record.batch = record.batch or batch
+        yield record
+
+
+def _judgments_in(
+    work: Work, file: Found, columns: Columns, ids: dict[str, str], notes: list[str]
+) -> Iterator[Record]:
+    with file.on_disk() as path:
+        if file.suffix in CORPUS_READERS:
+            yield from CORPUS_READERS[file.suffix](work.study, path, file.name)
+        else:
+            table = JudgmentFile(path, name=file.name, **vars(columns))
+            yield from judgment_records(table, ids)
+            notes += table.notes
+
+
+def _ids_by_path(work: Work) -> dict[str, str]:
+    """Judgments may call a sound `dog/01.wav`, where its id is `dog/01`."""
+    sounds = work.study.sounds.exclude(path="")
+    return dict(sounds.values_list("path", "source_id"))
+
+
+def _is_audio(file: Found) -> bool:
+    return file.suffix[1:] in AUDIO_SUFFIXES
+
+
+def _may_hold_judgments(file: Found) -> bool:
+    return file.named or file.suffix in TABLE_SUFFIXES or file.suffix in CORPUS_READERS
+
+
+def _note_ignored(
+    found: Sequence[Found], ignored: list[Found], wanted: str, notes: list[str]
+) -> None:
+    names = some([file.name for file in ignored])
+    if not found:
+        raise InputError("There are no files to import.")
+    if len(ignored) == len(found):
+        raise InputError(f"Nothing here is {wanted}: {names}.")
+    if ignored:
+        notes.append(f"Ignored {counted(len(ignored), 'file')}, not {wanted}: {names}.")
