@@ -1,0 +1,1 @@
+"""A ready study, with synthesised sounds and simulated judgments."""
