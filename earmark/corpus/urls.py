@@ -1,4 +1,6 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from earmark.corpus import views
 
 app_name = "corpus"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [path("add/", views.add, name="add")]
