@@ -39,6 +39,7 @@ def test_the_report_prints_the_papers_two_analyses_of_variance(load, tmp_path, c
         assert "F(2, 897) = 2.88, p = 0.057" in text
         assert "F(2, 897) = 227.85" in text
     means = rows_of(tmp_path / "report/figures/duration-keywords.csv")
+    assert means[0]["f"].startswith("227.84"), "the paper's digits, which it cut off"
     assert [round(float(row["Mean keywords per sound"]), 2) for row in means] == [
         14.37,
         17.69,
