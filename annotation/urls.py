@@ -1,6 +1,9 @@
 from django.urls import path
 
-from annotation import playback
+from annotation import pages, playback
 
 app_name = "annotation"
-urlpatterns = [path("audio/<str:token>", playback.audio, name="audio")]
+urlpatterns = [
+    path("audio/<str:token>", playback.audio, name="audio"),
+    path("listen/<slug:key>/", pages.start, name="start"),
+]

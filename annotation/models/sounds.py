@@ -6,6 +6,10 @@ from django.db import models
 
 from annotation.models.studies import Study
 
+ON_OFFER = models.Q(free__gt=0, paused=False)
+# Where `details` has the address of audio that is kept elsewhere.
+LINK = "preview-hq-mp3"
+
 
 def shuffled() -> int:
     return secrets.randbits(31)
@@ -40,10 +44,14 @@ class Sound(models.Model):
     # The waveform: one base-36 digit for the height of each bar.
     peaks = models.CharField(max_length=200, blank=True)
 
-    # Judgments ordered (0 until the sound is in a batch), and how many can be handed out now.
+    # Judgments asked for: 0 until the sound is in a batch.
     wanted = models.PositiveSmallIntegerField(default=0)
+    # `annotation.slots` keeps these three: the slots that can ever be filled (without audio, only
+    # those that are), those that are filled, and those that are neither filled nor leased.
+    ordered = models.PositiveSmallIntegerField(default=0)
+    filled = models.PositiveSmallIntegerField(default=0)
     free = models.PositiveSmallIntegerField(default=0)
-    # Its place in the order in which sounds are handed out.
+    # Its place in the order in which sounds are handed out, drawn anew at each lease.
     shuffle = models.PositiveIntegerField(default=shuffled)
     paused = models.BooleanField(default=False)
 
@@ -54,7 +62,20 @@ class Sound(models.Model):
                 condition=models.Q(free__lte=models.F("wanted")), name="free_within_wanted"
             ),
         ]
+        indexes = [
+            models.Index(fields=["study", "shuffle"], condition=ON_OFFER, name="sounds_on_offer"),
+            models.Index(fields=["study"], condition=models.Q(paused=True), name="sounds_paused"),
+        ]
 
     @property
     def title(self) -> str:
         return self.name or self.source_id
+
+    @property
+    def link(self) -> str:
+        """The address of audio that is kept elsewhere, or ''."""
+        return web_address(self.details.get(LINK))
+
+
+def web_address(value: object) -> str:
+    return value if isinstance(value, str) and value.startswith(("https://", "http://")) else ""

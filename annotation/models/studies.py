@@ -76,6 +76,9 @@ class Study(models.Model):
     tasks_per_sitting = models.PositiveSmallIntegerField(null=True, blank=True)
     currency = models.CharField(max_length=3, default="GBP")
     pay_per_task = money(default=Decimal(0))
+    # What approval pays on Prolific. Empty stands for the pay of one sitting's tasks.
+    reward = money(null=True, blank=True)
+    # The platform's fee on the pay, and the tax on that fee.
     fee_percent = money(default=Decimal(0))
     tax_percent = money(default=Decimal(0))
     budget = money(null=True, blank=True)
@@ -88,6 +91,10 @@ class Study(models.Model):
             super().save(**options)
             if is_new:
                 Tally.objects.create(study=self)
+
+    @property
+    def on_prolific(self) -> bool:
+        return self.recruitment == self.Recruitment.PROLIFIC
 
     @staticmethod
     def slug_for(name: str) -> str:
@@ -115,7 +122,8 @@ class Study(models.Model):
 class Tally(models.Model):
     """A study's running totals, so that no page has to count.
 
-    They change by `UPDATE` alone, and stand apart so that saving a study cannot undo one.
+    They stand apart so that saving a study cannot undo one. The row is also the study's lock:
+    see `annotation.tally`.
     """
 
     study = models.OneToOneField(Study, models.CASCADE, primary_key=True)
@@ -124,12 +132,19 @@ class Tally(models.Model):
     sounds = models.PositiveIntegerField(default=0)
     annotators = models.PositiveIntegerField(default=0)
     judgments = models.PositiveIntegerField(default=0)
-    # Judgments ordered, and how many of those are in.
+    # Judgments ordered, and how many of those are in: the sums of the sounds' own.
     ordered = models.PositiveIntegerField(default=0)
     filled = models.PositiveIntegerField(default=0)
     # Goes up whenever something changes that an analysis or a model would see.
     revision = models.PositiveBigIntegerField(default=0)
     changed_at = models.DateTimeField(default=timezone.now)
+    # Pay that is owed or set aside, before fee and tax; and the part owed to people who withdrew.
+    committed = money(default=Decimal(0))
+    withdrawn_pay = money(default=Decimal(0))
+    # When a bulk change began that the slots do not reflect yet.
+    unsettled_at = models.DateTimeField(null=True)
+    # Keeps two recounts of the totals from making the same correction twice.
+    recounts = models.PositiveIntegerField(default=0)
 
 
 class Role(models.IntegerChoices):

@@ -1,16 +1,53 @@
 """Annotators, the tasks leased to them, and their judgments."""
 
 import secrets
+from decimal import Decimal
 
 from django.db import models
 from django.utils import timezone
 
 from annotation.models.sounds import Sound
-from annotation.models.studies import Study
+from annotation.models.studies import Study, money
+
+# The budget keeps a reward for these annotators, who have not finished.
+MID_SITTING = models.Q(outcome="", reward__gt=0)
 
 
 def new_pseudonym() -> str:
     return f"a-{secrets.token_hex(5)}"
+
+
+class Outcome(models.TextChoices):
+    """How someone's part in a study ended."""
+
+    COMPLETED = "completed", "Completed"
+    NO_CONSENT = "no_consent", "No consent"
+    SCREENED_OUT = "screened_out", "Screened out"
+    NO_WORK = "no_work", "No work left"
+    EXCLUDED = "excluded", "Excluded"
+    PAUSED = "paused", "Study paused"
+    BUDGET = "budget", "Budget reached"
+
+
+class Reason(models.TextChoices):
+    """Why someone was screened out."""
+
+    ANSWERS = "answers", "Their answers to the screening questions"
+    HEADPHONES = "headphones", "Failed the headphone check"
+    TOOK_PART = "took_part", "Took part before"
+    NO_AUDIO = "no_audio", "Could not hear the sounds"
+    TIMED_OUT = "timed_out", "Left and did not come back"
+
+
+class Consent(models.Model):
+    """One version of a study's consent text, kept once someone has agreed to it."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="consents", db_index=False)
+    version = models.CharField(max_length=16)
+    text = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "version"], name="one_per_version")]
 
 
 class Annotator(models.Model):
@@ -24,7 +61,52 @@ class Annotator(models.Model):
     excluded = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
+    # The rest is for people who came by the study's link. Their browser holds the token.
+    token = models.CharField(max_length=43, null=True, blank=True, unique=True)
+    prolific_study = models.CharField(max_length=64, blank=True)
+    prolific_session = models.CharField(max_length=64, blank=True)
+    consent = models.ForeignKey(Consent, models.RESTRICT, null=True, db_index=False)
+    consented_at = models.DateTimeField(null=True)
+    # The steps before the first task that they have passed, and their failures at the current one.
+    passed = models.JSONField(default=list)
+    attempts = models.PositiveIntegerField(default=0)
+    # Their answer to each screening question.
+    answers = models.JSONField(default=dict)
+    outcome = models.CharField(max_length=12, choices=Outcome, blank=True)
+    reason = models.CharField(max_length=12, choices=Reason, blank=True)
+    # They asked to be erased. The scheduler does it.
+    withdrawal_requested_at = models.DateTimeField(null=True)
+
+    tasks_done = models.PositiveIntegerField(default=0)
+    # Sounds answered or reported, and how many of the last ones in a row were reported.
+    heard = models.PositiveIntegerField(default=0)
+    unheard_run = models.PositiveIntegerField(default=0)
+    # Time at work, from the first page on, without long breaks.
+    seconds = models.FloatField(default=0)
+    active_at = models.DateTimeField(null=True)
+
+    # Pay for finished tasks; pay set aside for an unfinished one; what approval on Prolific pays.
+    earned = money(default=Decimal(0))
+    held = money(default=Decimal(0))
+    reward = money(default=Decimal(0))
+    # What payment lists hold for them so far.
+    approval_listed = models.BooleanField(default=False)
+    bonus_listed = money(default=Decimal(0))
+
     class Meta:
+        indexes = [
+            models.Index(
+                fields=["withdrawal_requested_at"],
+                condition=models.Q(withdrawal_requested_at__isnull=False),
+                name="annotators_withdrawing",
+            ),
+            models.Index(
+                fields=["study", "active_at"], condition=MID_SITTING, name="annotators_mid_sitting"
+            ),
+            models.Index(
+                fields=["study"], condition=models.Q(excluded=True), name="annotators_excluded"
+            ),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["study", "pseudonym"], name="one_per_pseudonym"),
             models.UniqueConstraint(
@@ -36,7 +118,53 @@ class Annotator(models.Model):
 
 
 class Task(models.Model):
+    """A few sounds leased to one annotator."""
+
+    class State(models.TextChoices):
+        OPEN = "open"  # It holds its slots and its pay.
+        EXPIRED = "expired"  # It holds its pay alone, for the grace period.
+        LAPSED = "lapsed"  # It holds nothing.
+        DONE = "done"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="tasks", db_index=False)
     annotator = models.ForeignKey(Annotator, models.CASCADE, related_name="tasks")
+    # The sounds' primary keys, in the order shown.
+    sounds = models.JSONField(default=list)
+    state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+    pay = money(default=Decimal(0))
+    created_at = models.DateTimeField(default=timezone.now)
+    # When an open task expires, or an expired one lapses.
+    due_at = models.DateTimeField(null=True)
+    submitted_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["study", "due_at"],
+                condition=models.Q(due_at__isnull=False),
+                name="tasks_running",
+            )
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["annotator"],
+                condition=models.Q(submitted_at__isnull=True),
+                name="one_unfinished_task",
+            )
+        ]
+
+
+class Report(models.Model):
+    """Someone could not hear a sound. It is not a judgment."""
+
+    sound = models.ForeignKey(Sound, models.CASCADE, related_name="reports")
+    annotator = models.ForeignKey(Annotator, models.CASCADE, related_name="reports", db_index=False)
+    created_at = models.DateTimeField(default=timezone.now)
+    # Staff resumed the sound afterwards, so this no longer counts towards pausing it.
+    dismissed = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["annotator", "sound"], name="reported_once")]
 
 
 class Judgment(models.Model):
@@ -47,7 +175,9 @@ class Judgment(models.Model):
     # What makes an imported judgment the same as one that is here already.
     import_key = models.CharField(max_length=64, blank=True)
     sound = models.ForeignKey(Sound, models.RESTRICT, related_name="judgments")
-    annotator = models.ForeignKey(Annotator, models.CASCADE, related_name="judgments")
+    annotator = models.ForeignKey(
+        Annotator, models.CASCADE, related_name="judgments", db_index=False
+    )
     task = models.ForeignKey(Task, models.RESTRICT, null=True, related_name="judgments")
     text = models.TextField()
     # Its place among the sounds that this annotator heard, from 1.
@@ -63,6 +193,7 @@ class Judgment(models.Model):
     pastes = models.PositiveIntegerField(null=True)
 
     class Meta:
+        indexes = [models.Index(fields=["annotator", "sound"], name="judgments_heard")]
         constraints = [
             models.UniqueConstraint(
                 fields=["annotator", "sound"],

@@ -1,0 +1,43 @@
+"""What a study needs before it opens, and the link that annotators get."""
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.urls import reverse
+
+from annotation import pay
+from annotation.models import Outcome, Study
+
+# Prolific fills these in for each participant.
+PROLIFIC_PARAMETERS = (
+    "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
+)
+
+
+def annotator_link(study: Study, request: HttpRequest | None = None) -> str:
+    """The link to hand out. With no public address and no request, it is only a path."""
+    path = reverse("annotation:start", args=[study.key])
+    link = settings.PUBLIC_URL + path
+    if request and not settings.PUBLIC_URL:
+        link = request.build_absolute_uri(path)
+    return link + (PROLIFIC_PARAMETERS if study.on_prolific else "")
+
+
+def obstacles(study: Study) -> list[str]:
+    """What keeps the study from opening, each as a sentence that says what to do."""
+    found = []
+    if not study.tally.ordered:
+        found.append("Add sounds with audio, and order judgments for them.")
+    first = pay.cost(study, max(study.pay_per_task, pay.fixed_reward(study))).total
+    if study.budget is not None and study.budget < first:
+        found.append(f"Raise the budget: the first person alone costs {first} {study.currency}.")
+    if not study.on_prolific:
+        return found
+    if not settings.PUBLIC_URL:
+        found.append("Prolific needs a public address: set EARMARK_PUBLIC_URL on the server.")
+    if missing := [str(each.label).lower() for each in Outcome if not study.codes.get(each)]:
+        found.append(f"Enter Prolific's completion code for: {', '.join(missing)}.")
+    if not study.tasks_per_sitting:
+        found.append("Set how many tasks make one paid sitting.")
+    elif not pay.fixed_reward(study):
+        found.append("Set the pay for a task: Prolific studies are paid.")
+    return found

@@ -1,0 +1,79 @@
+"""Lists for bulk approval and bonuses. What is on one list is never put on another."""
+
+from decimal import Decimal
+
+from django.db.models import F, OuterRef, Subquery
+from django.db.models.functions import Round
+from django.utils import timezone
+
+from annotation import pay
+from annotation.models import Annotator, PayList, Payment, Study
+from annotation.tally import locked
+from crowdtruth.errors import InputError
+
+PAY_FIELDS = ("outcome", "tasks_done", "earned", "reward", "approval_listed", "bonus_listed")
+
+
+def due(annotator: Annotator, kind: str) -> Decimal:
+    """What the next list of this kind would pay this person."""
+    if kind == PayList.Kind.APPROVAL:
+        return pay.ZERO if annotator.approval_listed else pay.approval(annotator)
+    return Decimal(pay.bonus(annotator) - annotator.bonus_listed)
+
+
+def unlisted(study: Study, kind: str) -> dict[int, Decimal]:
+    """The lines of the next list: an amount for each annotator's key."""
+    people = pay.ledger(study).only("study", *PAY_FIELDS)
+    if kind == PayList.Kind.APPROVAL:
+        people = people.filter(approval_listed=False, reward__gt=0)
+    else:
+        people = people.filter(earned__gt=F("bonus_listed")).filter(earned__gt=F("reward"))
+    return {person.pk: amount for person in people if (amount := due(person, kind)) > 0}
+
+
+def make_list(study: Study, kind: str) -> PayList:
+    """Put all that is due on a new list."""
+    with locked(study):
+        amounts = unlisted(study, kind)
+        if not amounts:
+            raise InputError("Everything that is due is on a list already.")
+        made = study.pay_lists.create(kind=kind, people=len(amounts), total=sum(amounts.values()))
+        Payment.objects.bulk_create(
+            Payment(pay_list=made, annotator_id=key, amount=amount)
+            for key, amount in amounts.items()
+        )
+        _record(made, listed=True)
+    return made
+
+
+def list_text(pay_list: PayList) -> str:
+    """As Prolific takes it: an id a line, or `id,4.25`. Without an id, the pseudonym stands."""
+    rows = pay_list.payments.order_by("annotator").values_list(
+        "annotator__platform_id", "annotator__pseudonym", "amount"
+    )
+    line = "{}\n" if pay_list.kind == PayList.Kind.APPROVAL else "{},{:.2f}\n"
+    return "".join(line.format(known or pseudonym, amount) for known, pseudonym, amount in rows)
+
+
+def mark_paid(pay_list: PayList) -> None:
+    with locked(pay_list.study):
+        PayList.objects.filter(pk=pay_list.pk, paid_at=None).update(paid_at=timezone.now())
+
+
+def cancel_list(pay_list: PayList) -> None:
+    """Drop a list that was not paid, so that its lines are due again."""
+    with locked(pay_list.study):
+        unpaid = PayList.objects.filter(pk=pay_list.pk, paid_at=None)
+        if not unpaid.exists():
+            raise InputError("This list has been paid or cancelled already.")
+        _record(pay_list, listed=False)
+        unpaid.delete()
+
+
+def _record(pay_list: PayList, *, listed: bool) -> None:
+    people = Annotator.objects.filter(payments__pay_list=pay_list)
+    if pay_list.kind == PayList.Kind.APPROVAL:
+        people.update(approval_listed=listed)
+        return
+    line = pay_list.payments.filter(annotator=OuterRef("pk")).values("amount")
+    people.update(bonus_listed=Round(F("bonus_listed") + Subquery(line) * (1 if listed else -1), 2))

@@ -1,0 +1,103 @@
+"""How many more judgments each sound can take.
+
+A slot is filled by a judgment, collected or imported, that is not surplus and whose annotator is
+not excluded. It is leased while an open task holds the sound. Otherwise it is free.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+
+from django.db.models import Count
+from django.db.models.fields.json import KT
+from django.db.models.functions import Least
+from django.utils import timezone
+
+from annotation.bulk import in_chunks
+from annotation.models import Judgment, Sound, Study, Tally, Task
+from annotation.models.sounds import LINK, web_address
+from annotation.tally import locked, note_change, recount_totals
+
+
+def refresh(study: Study) -> None:
+    """After a bulk change, bring every sound's slots and the study's totals in line.
+
+    It is safe while people annotate. Call it outside a transaction, since it works in chunks.
+    """
+    with settling(study, everything=True):
+        # Totals first, so that pages show an import at once.
+        recount_totals(study)
+        settle(study, study.sounds.exclude(wanted=0, ordered=0).values_list("pk", flat=True))
+
+
+def settle(study: Study, sounds: Iterable[int]) -> None:
+    """Bring the slots of some sounds (keys) in line, in chunks."""
+    for chunk in in_chunks(sorted(sounds)):
+        with locked(study) as tally:
+            recount(tally, chunk)
+
+
+def publish(study: Study, import_number: int) -> None:
+    """Show an import's rows, all at once. Follow it with `refresh(study)`.
+
+    It may be part of a small transaction, as its first statement.
+    """
+    with locked(study) as tally:
+        tally.last_import = import_number
+        tally.unsettled_at = timezone.now()
+        # A recount that began before this saw fewer rows.
+        tally.recounts += 1
+        note_change(tally)
+
+
+def order(study: Study, sounds: Iterable[int], wanted: int, batch: str | None = None) -> None:
+    """Ask for `wanted` judgments in all of each of `sounds` (keys), and name their batch."""
+    named = {} if batch is None else {"batch": batch}
+    for chunk in in_chunks(sorted(sounds)):
+        with locked(study) as tally:
+            rows = Sound.objects.filter(pk__in=chunk)
+            rows.update(wanted=wanted, free=Least("free", wanted), **named)
+            recount(tally, chunk)
+
+
+@contextmanager
+def settling(study: Study, *, everything: bool = False) -> Iterator[None]:
+    """Mark a change that takes several transactions, so that the scheduler can finish it."""
+    began = timezone.now()
+    with locked(study) as tally:
+        if everything or tally.unsettled_at is None:
+            tally.unsettled_at = began
+    yield
+    with locked(study) as tally:
+        if tally.unsettled_at == began:
+            tally.unsettled_at = None
+
+
+def recount(tally: Tally, sounds: Collection[int]) -> None:
+    """Work out a few sounds' slots from their judgments and leases. `tally` must be locked."""
+    judged = dict(
+        Judgment.objects.filter(
+            sound__in=sounds,
+            import_number__lte=tally.last_import,
+            surplus=False,
+            annotator__excluded=False,
+        )
+        .values_list("sound")
+        .annotate(Count("pk"))
+    )
+    running = Task.objects.filter(study=tally.pk, due_at__isnull=False, state=Task.State.OPEN)
+    leased = Counter(key for keys in running.values_list("sounds", flat=True) for key in keys)
+    rows = Sound.objects.filter(pk__in=sounds, import_number__lte=tally.last_import).values_list(
+        "pk", "wanted", "rendition", KT(f"details__{LINK}"), "ordered", "filled", "free"
+    )
+    changes: defaultdict[tuple[int, int, int], list[int]] = defaultdict(list)
+    for key, wanted, rendition, link, was_ordered, was_filled, was_free in rows:
+        filled = min(judged.get(key, 0), wanted)
+        ordered = wanted if rendition or web_address(link) else filled
+        free = max(ordered - filled - leased[key], 0)
+        if (ordered, filled, free) != (was_ordered, was_filled, was_free):
+            changes[ordered, filled, free].append(key)
+            tally.ordered += ordered - was_ordered
+            tally.filled += filled - was_filled
+    for (ordered, filled, free), keys in changes.items():
+        Sound.objects.filter(pk__in=keys).update(ordered=ordered, filled=filled, free=free)
