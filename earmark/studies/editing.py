@@ -120,7 +120,8 @@ class SettingsForm(forms.Form):
         saved = Saved()
         if after.on_prolific and not before.on_prolific and self._has_no_fee():
             changes["fee_percent"] = after.fee_percent = PROLIFIC_FEE
-            changes["tax_percent"] = after.tax_percent = after.tax_percent or PROLIFIC_TAX
+            if "tax_percent" not in self.cleaned_data:
+                changes["tax_percent"] = after.tax_percent = after.tax_percent or PROLIFIC_TAX
             saved.notes.append(
                 f"The fee is now {after.fee_percent}% and the tax on it {after.tax_percent}%. "
                 "Check both against your Prolific account."

@@ -1,0 +1,38 @@
+from decimal import Decimal
+
+from annotation.models import Annotator, Study
+from earmark.studies.estimate import estimate, median_hourly_rate
+from tests.studies.conftest import add_sounds, command, url
+
+
+def test_the_prolific_estimate_has_the_places_the_reward_and_a_budget_with_fee_and_tax(prolific):
+    rest = estimate(Study.objects.get())
+    # 120 judgments are 40 tasks in 20 sittings, each of 60 s and six sounds of 15 s.
+    assert (rest.places, rest.reward, rest.minutes_each) == (20, Decimal("0.70"), 3)
+    assert vars(rest.cost) == {"pay": 14, "fee": Decimal("4.67"), "tax": Decimal("0.94")}
+    assert (rest.hourly_rate, rest.fair_pay) == (Decimal("16.80"), Decimal("0.19"))
+    assert rest.budget == Decimal("21.57")
+
+
+def test_a_prolific_pilot_needs_a_place_for_each_judgment_of_a_sound(prolific):
+    command("set", "study", "--tasks-per-sitting", 30)
+    command("batch", "study", "pilot", "--size", 4)
+    rest = estimate(Study.objects.get())
+    assert (rest.places, rest.tasks, rest.cost.pay) == (10, 20, Decimal("105.00"))
+
+
+def test_the_papers_pay_and_a_small_budget_are_warned_of(study, owner):
+    add_sounds(study, [1] * 30)
+    command("set", "study", "--pay-per-task", "0.02", "--budget", 1)
+    page = owner.get(url("pay", study)).text
+    assert "below Prolific’s minimum of 6.00" in page
+    assert "too low to finish: that takes about 2.00 GBP" in page
+    assert "below Prolific’s minimum" in command("status", "study")
+
+
+def test_after_a_pilot_the_time_and_the_rate_are_those_of_its_people(study):
+    add_sounds(study, [1] * 30)
+    for seconds in (60, 120, 900):
+        Annotator.objects.create(study=study, tasks_done=1, heard=3, earned=1, seconds=seconds)
+    assert median_hourly_rate(study) == 30
+    assert (estimate(study).measured, estimate(study).minutes_each) == (True, 20)

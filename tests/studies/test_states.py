@@ -1,0 +1,83 @@
+import pytest
+from django.conf import settings
+
+from annotation.models import Annotator, Judgment, Report, Role, Sound, Study
+from crowdtruth.errors import InputError
+from earmark import files
+from earmark.jobs.work import drain
+from tests.studies.conftest import add_sounds, command, url
+
+
+def state_after(client, study, state):
+    client.post(url("set_state", study), {"state": state})
+    return Study.objects.get(pk=study.pk).state
+
+
+def test_a_study_opens_once_it_has_sounds_and_then_pauses_and_closes(study, owner):
+    assert state_after(owner, study, "open") == state_after(owner, study, "paused") == "draft"
+    add_sounds(study, [1])
+    states = ["open", "open", "paused", "closed", "open"]
+    assert [state_after(owner, study, state) for state in states] == states
+    assert state_after(owner, study, "draft") == "open"
+    assert study.log.count() == 4
+
+
+def test_a_prolific_study_says_what_it_needs_on_the_page_and_by_command(study, owner):
+    add_sounds(study, [1])
+    command("set", "study", "--recruitment", "prolific")
+    for shown in (owner.get(url("setup", study)).text, command("status", "study")):
+        assert "EARMARK_PUBLIC_URL" in shown
+        assert "completion code for: completed, no consent" in shown
+    with pytest.raises(InputError, match="one paid sitting"):
+        command("open", "study")
+
+
+def test_the_prolific_link_has_the_public_address_and_the_three_parameters(prolific):
+    assert command("open", "study").split()[-1] == (
+        f"https://sounds.example.org/listen/{prolific.key}/?PROLIFIC_PID={{{{%PROLIFIC_PID%}}}}"
+        "&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
+    )
+
+
+def test_a_sound_that_people_cannot_hear_is_listed_and_can_be_resumed(study, owner):
+    add_sounds(study, [1])
+    sound = study.all_sounds.get()
+    Report.objects.create(sound=sound, annotator=Annotator.objects.create(study=study))
+    study.all_sounds.update(paused=True)
+    assert [each.reported for each in owner.get(url("setup", study)).context["table"].page] == [1]
+    assert "Paused sound  s0" in command("status", "study")
+    owner.post(url("resume_sound", study, sound.pk))
+    assert not study.all_sounds.get().paused
+
+
+def test_deleting_a_study_takes_its_files_and_leaves_the_others(
+    transactional_db, study, owner, signed_in, tone, tmp_path
+):
+    (tmp_path / "a.wav").write_bytes(tone())
+    (tmp_path / "judged.txt").write_text("sound,annotator,keywords\na,w1,quagga\n")
+    for name in ("study", "kept"):
+        command("import_sounds", name, tmp_path / "a.wav")
+    command("import_judgments", "study", tmp_path / "judged.txt")
+    address = url("delete", study)
+    assert signed_in(study, Role.MANAGER).post(address, {"name": "study"}).status_code == 403
+    assert "Nothing was deleted" in owner.post(address, {"name": "kept"}).text
+    assert list(files.stored_names(f"studies/{study.pk}"))
+    owner.post(address, {"name": "study"})
+    assert not owner.get("/").context["table"].page
+    drain()
+    assert Study.objects.get().slug == "kept"
+    assert not Judgment.objects.exists()
+    assert not list(files.stored_names(f"studies/{study.pk}"))
+    assert (settings.MEDIA_ROOT / Sound.objects.get().rendition).exists()
+
+
+def test_the_command_deletes_neither_an_open_study_nor_unasked(transactional_db, study):
+    add_sounds(study, [1])
+    command("open", "study")
+    with pytest.raises(InputError, match="Close the study"):
+        command("delete", "study", "--yes")
+    command("close", "study")
+    with pytest.raises(InputError, match="--yes"):
+        command("delete", "study")
+    command("delete", "study", "--yes")
+    assert not Study.objects.exists()
