@@ -68,7 +68,7 @@ class Figure:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Figure":
-        return cls(**stored | {"columns": [Column(**column) for column in stored["columns"]]})
+        return replace(cls(**stored), columns=[Column(**column) for column in stored["columns"]])
 
     @property
     def shown(self) -> list[tuple[list[Any], str]]:

@@ -36,7 +36,7 @@ def escaped(text: str) -> str:
     return html.escape(text)
 
 
-def element(tag: str, content: str = "", **attributes: Any) -> str:
+def element(tag: str, content: str = "", /, **attributes: Any) -> str:
     """
     >>> element("text", "1", class_="tick", text_anchor="end", y=0.12345)
     '<text class="tick" text-anchor="end" y="0.12">1</text>'
@@ -82,7 +82,7 @@ class Canvas:
     def add(self, markup: str) -> None:
         self._parts.append(markup)
 
-    def shape(self, tag: str, look: str, content: str = "", **attributes: Any) -> None:
+    def shape(self, tag: str, look: str, content: str = "", /, **attributes: Any) -> None:
         self.add(element(tag, content, class_=look, **LOOKS[look] | attributes))
 
     def text(
