@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
 
 
 def unit(vectors: Floats) -> Floats:
@@ -29,3 +30,32 @@ def chunks(count: int, size: int) -> Iterator[slice]:
     """Slices that cover `count` rows, `size` at a time, which keeps memory bounded."""
     for start in range(0, count, size):
         yield slice(start, min(start + size, count))
+
+
+def best(scores: Floats, count: int) -> Ints:
+    """Where the `count` highest scores are, best first. Minus infinity is never among them.
+
+    >>> best(np.array([0.1, -np.inf, 0.7, 0.1], np.float32), 9).tolist()
+    [2, 0, 3]
+    """
+    cut = np.partition(scores, -count)[-count] if 0 < count < len(scores) else -np.inf
+    found = np.flatnonzero((scores >= cut) & (scores > -np.inf))
+    return found[np.argsort(-scores[found], kind="stable")][:count]
+
+
+def sample(rows: Ints, limit: int, seed: int = 0) -> Ints:
+    """At most `limit` of the rows, drawn at random and left in order."""
+    if len(rows) <= limit:
+        return rows
+    return np.sort(np.random.default_rng(seed).choice(rows, limit, replace=False))
+
+
+def softmax(logits: Floats) -> Floats:
+    shares: Floats = np.exp(logits - logits.max(axis=1, keepdims=True))
+    shares /= shares.sum(axis=1, keepdims=True)
+    return shares
+
+
+def squared_distances(rows: Floats, others: Floats) -> Floats:
+    squares: Floats = lengths(rows) ** 2 + lengths(others).T ** 2 - 2 * rows @ others.T
+    return np.maximum(squares, 0, out=squares)

@@ -3,3 +3,7 @@
 
 class InputError(Exception):
     """Something that the user can put right. Its message is shown as it is, with no traceback."""
+
+
+class Unsuited(InputError):
+    """The chosen method cannot work on this collection, though another may."""

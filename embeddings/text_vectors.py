@@ -23,11 +23,12 @@ class TextVectors:
     """
 
     def __init__(
-        self, name: str, load: Callable[[], Encoder], cache: VectorCache | None = None
+        self, name: str, identity: str, load: Callable[[], Encoder], cache: Path | None = None
     ) -> None:
         self.name = name
+        self.identity = identity  # Differs whenever the vectors may, as when the file is replaced.
         self._load = load
-        self._cache = cache
+        self._cache = VectorCache(cache, identity) if cache else None
         self._encoder: Encoder | None = None
         self._loading = threading.Lock()
 
@@ -78,7 +79,7 @@ def load_text_vectors(source: str | None = None, cache: Path | None = None) -> T
         weights, load = _on_disk(path)
         stat = weights.stat()
         name, identity = path.name, f"{weights} {stat.st_size} {stat.st_mtime_ns}"
-    return TextVectors(name, load, VectorCache(cache, identity) if cache else None)
+    return TextVectors(name, identity, load, cache)
 
 
 def _from_hub() -> Encoder:

@@ -1,0 +1,104 @@
+"""Audio features on a common scale, and what can be learned from their distances."""
+
+import warnings
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from embeddings.arrays import Floats, Ints, chunks, sample, squared_distances, unit
+from embeddings.audio_features import NAMES
+from embeddings.collection import Collection, Kind
+from embeddings.sparse import Table, present, scale_columns, table
+from embeddings.words import is_wordlike
+
+OUTLYING = 4  # Standard deviations. No one odd feature may decide a distance.
+KMEANS_SAMPLE = 20_000
+
+# The mean cosine between sounds that share a word is about 0 for "take" or "untitled", and well
+# above this for a word that names a kind of sound.
+AUDIBLE_COHERENCE = 0.05
+TRUSTED_PAIRS = 10  # A word counts as audible until about this many pairs of sounds say otherwise.
+LEAST_AUDIBILITY = 0.01
+
+AUDIO_WORDS = 256
+AUDIO_WORDS_PER_SOUND = 4
+
+_VARIANCES = np.array([name.endswith("variance") for name in NAMES])
+
+
+@dataclass(frozen=True)
+class Scaler:
+    mean: Floats
+    deviation: Floats
+
+    @classmethod
+    def fit(cls, features: Floats) -> "Scaler":
+        values = _evened(features) if len(features) else np.zeros((1, len(NAMES)), np.float32)
+        return cls(values.mean(axis=0), np.maximum(values.std(axis=0), 1e-4))
+
+    def __call__(self, features: Floats) -> Floats:
+        scores: Floats = (_evened(features) - self.mean) / self.deviation
+        return scores.clip(-OUTLYING, OUTLYING)
+
+
+def _evened(features: Floats) -> Floats:
+    """Variances have long tails, which their fourth roots do not."""
+    return np.where(_VARIANCES, np.abs(features) ** 0.25, features)
+
+
+def standardised(collection: Collection) -> Floats:
+    """Each sound's features in standard deviations, or zeros if it has no audio."""
+    scaler = Scaler.fit(collection.features[collection.has_audio])
+    scaled: Floats = scaler(collection.features) * collection.has_audio[:, None]
+    return scaled
+
+
+def kmeans(points: Floats, clusters: int, seed: int) -> Ints:
+    """Each point's cluster. There are never more clusters than distinct points."""
+    from scipy.cluster.vq import kmeans2, vq
+
+    some = points[sample(np.arange(len(points)), KMEANS_SAMPLE, seed)]
+    clusters = min(clusters, len(np.unique(some, axis=0)))
+    with warnings.catch_warnings(action="ignore"):  # A cluster that ends up empty does no harm.
+        centres, _ = kmeans2(some, clusters, iter=25, minit="++", rng=seed)
+    return np.unique(vq(points, centres.astype(points.dtype))[0], return_inverse=True)[1]
+
+
+def audio_words(collection: Collection, seed: int) -> Table:
+    """Sounds by a few reference sounds, with a one for those that each is nearest to."""
+    heard = np.flatnonzero(collection.has_audio)
+    points = standardised(collection)[heard]
+    references = points[sample(np.arange(len(heard)), min(AUDIO_WORDS, len(heard) // 2), seed)]
+    count = min(AUDIO_WORDS_PER_SOUND, len(references) // 4)
+    nearest = np.zeros((len(heard), count), np.int64)
+    for part in chunks(len(heard), 8192):
+        nearest[part] = squared_distances(points[part], references).argsort()[:, :count]
+    return table(heard.repeat(count), nearest.ravel(), 1, (len(collection), len(references)))
+
+
+def audibility(collection: Collection) -> Floats:
+    """For each word, from 0 to 1, whether the sounds that carry it sound alike."""
+    carriers = scale_columns(present(collection.word_counts).T.tocsr(), collection.has_audio * 1.0)
+    directions = unit(standardised(collection))
+    count = carriers.sum(axis=1)
+    cosines = ((carriers @ directions) ** 2).sum(axis=1) - count
+    pairs = count * (count - 1)
+    coherence = (cosines / AUDIBLE_COHERENCE + TRUSTED_PAIRS) / (pairs + TRUSTED_PAIRS)
+    coherence[pairs < TRUSTED_PAIRS] = 1
+    wordlike = np.fromiter(map(is_wordlike, collection.words), bool)
+    audible: Floats = (coherence * wordlike).clip(LEAST_AUDIBILITY, 1).astype(np.float32)
+    return audible
+
+
+def discounting_labels(collection: Collection) -> Collection:
+    """Lower the weight of an author's text in which no word says how the sound sounds.
+
+    A file called `unsorted/take_017` is then known by its audio, as if it had no name.
+    """
+    texts = collection.texts
+    if not collection.has_audio.any() or not len(texts):
+        return collection
+    most = scale_columns(present(texts.counts), audibility(collection)).max(axis=1).toarray()
+    checked = (texts.kind != Kind.KEYWORDS) & collection.has_audio[texts.sound]
+    weight = np.where(checked, texts.weight * most, texts.weight)
+    return replace(collection, texts=replace(texts, weight=weight))

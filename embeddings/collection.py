@@ -1,0 +1,188 @@
+"""Everything that a model learns from, as arrays: who wrote which words about which sound."""
+
+import hashlib
+from array import array
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from embeddings.arrays import Bools, Floats, Ints
+from embeddings.audio_features import NAMES
+from embeddings.sparse import Table, present, table, used_columns
+from embeddings.words import Counts, words_of, words_of_name
+
+
+@dataclass(frozen=True)
+class Sound:
+    """A sound as its author gave it. `name` may be a path; `features` is from `audio_features`."""
+
+    id: str
+    name: str = ""
+    description: str = ""
+    tags: Sequence[str] = ()
+    author: str = ""
+    features: Floats | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Judgment:
+    """What one listener typed for a sound, the tags that became of it, and how much it counts."""
+
+    sound: str
+    annotator: str
+    keywords: Sequence[str]
+    tags: Sequence[str] = ()
+    quality: float = 1
+
+
+class Kind(IntEnum):
+    KEYWORDS = 0
+    TAGS = 1
+    DESCRIPTION = 2
+    NAME = 3
+
+
+# What a text of each kind counts for beside one listener's keywords. Tuned on the VU corpus.
+KIND_WEIGHTS = np.array([1, 1, 0.7, 0.5], np.float32)
+
+
+@dataclass(frozen=True)
+class Texts:
+    """A row for each judgment, list of author tags, description and name."""
+
+    counts: Table  # By word.
+    sound: Ints
+    kind: Ints
+    weight: Floats
+    key: Ints  # A hash of the sound and the writer, which stays the same as a collection grows.
+
+    def take(self, rows: Ints | Bools) -> "Texts":
+        columns = self.counts, self.sound, self.kind, self.weight, self.key
+        return Texts(*(column[rows] for column in columns))
+
+    def __len__(self) -> int:
+        return len(self.sound)
+
+
+@dataclass(frozen=True)
+class Collection:
+    sound_ids: list[str]
+    authors: list[str]
+    words: list[str]
+    texts: Texts
+    tags: list[str]
+    tag_counts: Table  # Sounds by tags, the crowd's and the author's together.
+    features: Floats  # Zeros where there is no audio.
+    has_audio: Bools
+
+    def __len__(self) -> int:
+        return len(self.sound_ids)
+
+    @cached_property
+    def members(self) -> Table:
+        """Sounds by texts, with each text's weight."""
+        texts = self.texts
+        return table(texts.sound, np.arange(len(texts)), texts.weight, (len(self), len(texts)))
+
+    @cached_property
+    def word_counts(self) -> Table:
+        """Sounds by words: the summed weight of the texts that use the word."""
+        return self.members @ present(self.texts.counts)
+
+    def count(self, *kinds: Kind) -> Ints:
+        """For each sound, how many texts it has of these kinds."""
+        return np.bincount(self.texts.sound[np.isin(self.texts.kind, kinds)], minlength=len(self))
+
+    def preferring(self, *kinds: Kind) -> "Collection":
+        """Only the texts of these kinds, except for the sounds that have none. Words all stay."""
+        wanted = np.isin(self.texts.kind, kinds) | (self.count(*kinds) == 0)[self.texts.sound]
+        return replace(self, texts=self.texts.take(wanted))
+
+    def keeping(self, texts: Bools) -> "Collection":
+        """Only these texts. So that no trace of the others stays, their words go, and all tags."""
+        kept = self.texts.take(texts)
+        used, counts = used_columns(kept.counts)
+        words = [self.words[word] for word in used]
+        untagged = table([], [], 0, (len(self), 0))
+        return replace(
+            self, words=words, texts=replace(kept, counts=counts), tags=[], tag_counts=untagged
+        )
+
+    def of_sounds(self, sounds: Ints) -> "Collection":
+        """Only these sounds, which are given in order."""
+        part = self.keeping(np.isin(self.texts.sound, sounds))
+        return replace(
+            part,
+            sound_ids=[self.sound_ids[sound] for sound in sounds],
+            authors=[self.authors[sound] for sound in sounds],
+            texts=replace(part.texts, sound=np.searchsorted(sounds, part.texts.sound)),
+            tag_counts=part.tag_counts[sounds],
+            features=self.features[sounds],
+            has_audio=self.has_audio[sounds],
+        )
+
+
+def collect(sounds: Iterable[Sound], judgments: Iterable[Judgment] = ()) -> Collection:
+    """Gather sounds and the judgments of them. Each iterable is read once.
+
+    >>> collect([Sound("1", "big_dog.wav")], [Judgment("1", "ann", ["dog barking"])]).words
+    ['barking', 'big', 'dog']
+    """
+    texts, tags = _TextRows(), Counts()
+    numbers: dict[str, int] = {}
+    authors, features = [], {}
+    for number, sound in enumerate(sounds):
+        numbers[sound.id] = number
+        authors.append(sound.author)
+        if sound.features is not None:
+            features[number] = sound.features
+        tags.add(number, {tag.lower() for tag in sound.tags})
+        texts.add(number, Kind.TAGS, words_of(" ".join(sound.tags)), sound.id)
+        texts.add(number, Kind.DESCRIPTION, words_of(sound.description), sound.id)
+        texts.add(number, Kind.NAME, words_of_name(sound.name), sound.id)
+    words_of_keyword = lru_cache(2**18)(words_of)
+    for judgment in judgments:
+        number = numbers[judgment.sound]
+        tags.add(number, set(judgment.tags or judgment.keywords))
+        words = [word for keyword in judgment.keywords for word in words_of_keyword(keyword)]
+        source = f"{judgment.sound}\n{judgment.annotator}"
+        texts.add(number, Kind.KEYWORDS, words, source, judgment.quality)
+    matrix = np.zeros((len(numbers), len(NAMES)), np.float32)
+    for number, row in features.items():
+        matrix[number] = row
+    has_audio = np.isin(np.arange(len(numbers)), list(features))
+    return Collection(
+        list(numbers), authors, *texts.finish(), *tags.finish(len(numbers)), matrix, has_audio
+    )
+
+
+def stable_hash(text: str) -> int:
+    """A number below 2⁶³ that depends on the text alone."""
+    digest = hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest()
+    return int.from_bytes(digest) >> 1
+
+
+class _TextRows:
+    def __init__(self) -> None:
+        self._counts = Counts()
+        self._sounds, self._kinds, self._keys = array("q"), array("q"), array("q")
+        self._qualities = array("f")
+
+    def add(
+        self, sound: int, kind: Kind, words: list[str], source: str, quality: float = 1
+    ) -> None:
+        if words and quality > 0:
+            self._counts.add(len(self._sounds), words)
+            self._sounds.append(sound)
+            self._kinds.append(kind)
+            self._keys.append(stable_hash(f"{kind}\n{source}"))
+            self._qualities.append(quality)
+
+    def finish(self) -> tuple[list[str], Texts]:
+        words, counts = self._counts.finish(len(self._sounds))
+        kinds = np.array(self._kinds)
+        weights = KIND_WEIGHTS[kinds] * np.array(self._qualities)
+        return words, Texts(counts, np.array(self._sounds), kinds, weights, np.array(self._keys))

@@ -1,0 +1,191 @@
+"""Every method side by side, over several seeds, on each task that a collection allows."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from embeddings import held_out
+from embeddings.arrays import sample
+from embeddings.collection import Collection
+from embeddings.errors import InputError, Unsuited
+from embeddings.index import Index, build_index
+from embeddings.methods import DEFAULT, METHODS, PAPER, TEXT, Settings
+from embeddings.training import learn
+from embeddings.word_model import Embed
+from embeddings.word_tests import FoleyPair, WordPair, foley_mean_rank, spearman
+
+MAX_SOUNDS = 10_000  # The size of the paper's test pool. A larger collection is sampled.
+PAPER_SOUNDS = 234_120
+RECALLS = [f"recall@{cut}" for cut in held_out.RECALL_AT]
+FOLEY = "Foley mean rank"
+WORD_TESTS = "Word vectors"
+TASKS = {
+    "A held-out listener's keywords find their sound": held_out.listener_split,
+    "A description finds its sound by the author's tags (the paper's task)": (
+        held_out.description_split
+    ),
+    "Tags find an untagged sound by its audio": held_out.audio_split,
+}
+_BY_AUDIO = list(TASKS)[-1]
+
+
+@dataclass(frozen=True)
+class Figure:
+    mean: float
+    spread: float  # The standard deviation over seeds.
+
+
+@dataclass(frozen=True)
+class Row:
+    method: str
+    figures: list[Figure | None]
+    note: str = ""  # Why there are none.
+
+
+@dataclass(frozen=True)
+class Comparison:
+    title: str
+    size: str
+    columns: list[str]
+    rows: list[Row]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    seeds: int
+    comparisons: list[Comparison]
+    findings: list[str]
+
+
+@dataclass(frozen=True)
+class Plan:
+    seeds: int = 5
+    methods: Sequence[str] = tuple(METHODS)
+    foley: Sequence[FoleyPair] = ()
+    word_pairs: Mapping[str, Sequence[WordPair]] = field(default_factory=dict)
+
+
+def evaluate(
+    collection: Collection,
+    embed: Embed,
+    plan: Plan,
+    progress: Callable[[str, float], object] = lambda step, share: None,
+) -> Evaluation:
+    """Each figure comes from a model that was trained without that task's test texts."""
+    whole = len(collection)
+    collection = collection.of_sounds(sample(np.arange(whole), MAX_SOUNDS))
+    tasks = {title: make for title, make in TASKS.items() if _possible(make(collection, 0))}
+    comparisons = []
+    titles = [*tasks, WORD_TESTS] if plan.foley or plan.word_pairs else list(tasks)
+    if not titles:
+        raise InputError(
+            "There is nothing to hold out yet. Evaluation needs sounds with two judgments, with "
+            "tags and a description, or with tags and audio."
+        )
+    for number, title in enumerate(titles):
+
+        def tell(share: float, number: int = number) -> None:
+            progress("Comparing the methods", (number + share) / len(titles))
+
+        if title in tasks:
+            splits = [tasks[title](collection, seed) for seed in range(plan.seeds)]
+            comparisons.append(_retrieval(title, splits, embed, plan, tell))
+        else:
+            comparisons.append(_word_tests(collection, embed, plan, tell))
+    findings = list(_findings(comparisons, len(collection)))
+    if whole > len(collection):
+        findings.append(f"These figures are for {len(collection):,} of the {whole:,} sounds.")
+    return Evaluation(plan.seeds, comparisons, findings)
+
+
+def _possible(split: held_out.Split) -> bool:
+    return len(split.queries) > 0 and len(split.training.texts) > 0
+
+
+def _retrieval(
+    title: str,
+    splits: list[held_out.Split],
+    embed: Embed,
+    plan: Plan,
+    tell: Callable[[float], None],
+) -> Comparison:
+    def recalls(settings: Settings) -> Sequence[float | None]:
+        if title == _BY_AUDIO and settings.method != DEFAULT:
+            raise Unsuited("This method cannot find a sound that has no words.")
+        split = splits[settings.seed]
+        index = _index(split.training, split.indexed, embed, settings)
+        return held_out.retrieval(index, split, embed).recall
+
+    size = f"{len(splits[0].queries):,} queries among {splits[0].pool.sum():,} sounds, in percent"
+    return Comparison(title, size, RECALLS, _rows(recalls, plan, tell))
+
+
+def _word_tests(
+    collection: Collection, embed: Embed, plan: Plan, tell: Callable[[float], None]
+) -> Comparison:
+    def scores(settings: Settings) -> Sequence[float | None]:
+        index = _index(collection, collection, embed, settings)
+        if not index.vectors.shape[1]:
+            raise Unsuited("This method has no word vectors.")
+        foley = [foley_mean_rank(index, plan.foley, embed)] if plan.foley else []
+        return foley + [spearman(index, pairs, embed) for pairs in plan.word_pairs.values()]
+
+    columns = [f"ρ on {name}" for name in plan.word_pairs]
+    sizes = [f"{len(pairs):,} pairs in {name}" for name, pairs in plan.word_pairs.items()]
+    if plan.foley:
+        columns.insert(0, FOLEY)
+        among = f"among {len(collection.words):,} words (lower is better)"
+        sizes.insert(0, f"{len(plan.foley):,} Foley pairs {among}")
+    return Comparison(WORD_TESTS, "; ".join(sizes), columns, _rows(scores, plan, tell))
+
+
+def _index(training: Collection, indexed: Collection, embed: Embed, settings: Settings) -> Index:
+    return build_index(indexed, settings.method, learn(training, embed, settings), embed)
+
+
+def _rows(
+    run: Callable[[Settings], Sequence[float | None]], plan: Plan, tell: Callable[[float], None]
+) -> list[Row]:
+    results, notes = defaultdict(list), {}
+    for seed in range(plan.seeds):
+        for number, method in enumerate(plan.methods):
+            tell((seed + number / len(plan.methods)) / plan.seeds)
+            try:
+                results[method].append(run(Settings(method, seed)))
+            except Unsuited as error:
+                notes[method] = str(error)
+    return [
+        Row(method, [], notes[method])
+        if method in notes
+        else Row(method, [_figure(column) for column in zip(*results[method], strict=True)])
+        for method in plan.methods
+    ]
+
+
+def _figure(values: Sequence[float | None]) -> Figure | None:
+    numbers = np.array(values, float)
+    if np.isnan(numbers).any():
+        return None
+    return Figure(float(numbers.mean()), float(numbers.std(ddof=min(1, len(numbers) - 1))))
+
+
+def _findings(comparisons: list[Comparison], sounds: int) -> Iterator[str]:
+    """Whether the paper's model does better than the text vectors that it starts from."""
+    for comparison in comparisons:
+        rows = {row.method: row.figures for row in comparison.rows}
+        if comparison.columns != RECALLS or not rows.get(TEXT) or PAPER not in rows:
+            continue
+        if not rows[PAPER]:
+            yield "Sound-Word2Vec learns from audio. There is none here, so it gains nothing."
+            return
+        ours, theirs = (rows[method][RECALLS.index("recall@10")] for method in (PAPER, TEXT))
+        assert ours and theirs
+        gains = ours.mean - theirs.mean > max(ours.spread + theirs.spread, 0.5)
+        verdict = "gains on" if gains else "gains nothing on"
+        scale = "" if gains else f" The paper had {PAPER_SOUNDS:,} sounds; these are {sounds:,}."
+        yield (
+            f"{comparison.title}: Sound-Word2Vec {verdict} text vectors alone "
+            f"(recall@10 {ours.mean:.1f} against {theirs.mean:.1f}).{scale}"
+        )

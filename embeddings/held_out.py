@@ -1,0 +1,121 @@
+"""Texts kept out of training, to serve as queries whose right answer is known."""
+
+import zlib
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from embeddings.arrays import Bools, sample
+from embeddings.collection import Collection, Kind, Texts, stable_hash
+from embeddings.index import Index
+from embeddings.search import score_sounds
+from embeddings.word_model import Embed
+
+RECALL_AT = (1, 10, 50, 100)
+MAX_QUERIES = 3000
+FOLDS = 5
+# With fewer uploaders than this, a split by uploader could take all of the sounds or none.
+ENOUGH_AUTHORS = 20
+# The share set aside shrinks as a collection grows, so what is held out now always was.
+WANTED_QUERIES, LEAST_SHARE, MOST_SHARE = 200, 0.05, 0.2
+ENOUGH_PROSE = 20
+
+
+@dataclass(frozen=True)
+class Split:
+    """What may be learned from, what is indexed, and queries for the sounds in `pool`."""
+
+    training: Collection
+    indexed: Collection
+    pool: Bools
+    words: list[str]
+    queries: Texts
+
+
+@dataclass(frozen=True)
+class Retrieval:
+    queries: int
+    pool: int
+    recall: list[float]  # At each of `RECALL_AT`, in percent.
+    reciprocal_rank: float  # The mean of 1 / rank.
+
+
+def retrieval(index: Index, split: Split, embed: Embed) -> Retrieval:
+    """How well the queries find their sounds. Ties are broken at random."""
+    random = np.random.default_rng(0)
+    ranks = np.zeros(len(split.queries))
+    done = 0
+    for scores in score_sounds(index, split.words, split.queries.counts, embed):
+        part = slice(done, done := done + len(scores))
+        scores[:, ~split.pool] = -np.inf
+        own = scores[np.arange(len(scores)), split.queries.sound[part]][:, None]
+        place = (scores > own).sum(axis=1) + random.integers((scores == own).sum(axis=1)) + 1
+        ranks[part] = np.where(np.isfinite(own[:, 0]), place, np.inf)
+    recall = [100 * float((ranks <= cut).mean()) for cut in RECALL_AT]
+    return Retrieval(len(ranks), int(split.pool.sum()), recall, float((1 / ranks).mean()))
+
+
+def set_aside(collection: Collection, salt: int = 0) -> Bools:
+    """The texts that a model does not train on, chosen by hash so that they stay the same.
+
+    They are judgments and descriptions, or tags and names where there are hardly any of those.
+    """
+    texts = collection.texts
+    eligible = np.isin(texts.kind, (Kind.KEYWORDS, Kind.DESCRIPTION))
+    if eligible.sum() < ENOUGH_PROSE:
+        eligible[:] = True
+    groups = np.array([stable_hash(group) for group in _groups(collection)], np.int64)
+    keys = np.where(texts.kind == Kind.DESCRIPTION, groups[texts.sound], texts.key)
+    share = np.clip(WANTED_QUERIES / max(1, eligible.sum()), LEAST_SHARE, MOST_SHARE)
+    chosen: Bools = eligible & ((keys >> 16 * salt) % 2**16 < share * 2**16)
+    # A sound that would have nothing left to be found by keeps its texts.
+    left = np.bincount(texts.sound[~chosen], minlength=len(collection)) + collection.has_audio
+    return chosen & (left > 0)[texts.sound]
+
+
+def without(collection: Collection, held: Bools, asked: Bools | None = None) -> Split:
+    """Search the whole collection, less the `held` texts, with those of them that are `asked`."""
+    rest = collection.keeping(~held)
+    rows = sample(np.flatnonzero(held if asked is None else asked), MAX_QUERIES)
+    everything = np.ones(len(collection), bool)
+    return Split(rest, rest, everything, collection.words, collection.texts.take(rows))
+
+
+def listener_split(collection: Collection, seed: int) -> Split:
+    """One listener's keywords for each sound that has at least two listeners."""
+    texts = collection.texts
+    judged = (texts.kind == Kind.KEYWORDS) & (collection.count(Kind.KEYWORDS) > 1)[texts.sound]
+    shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(judged))
+    drawn = shuffled[np.unique(texts.sound[shuffled], return_index=True)[1]]
+    # By key, so that a second judgment of the sound by the same listener goes too.
+    held = np.isin(texts.key, texts.key[drawn])
+    return without(collection, held, np.isin(np.arange(len(texts)), drawn))
+
+
+def description_split(collection: Collection, seed: int) -> Split:
+    """The paper's task: a description finds its sound by author tags, among unseen uploaders."""
+    complete = (collection.count(Kind.DESCRIPTION) > 0) & (collection.count(Kind.TAGS) > 0)
+    return _unseen_sounds(collection, complete, shown=[Kind.TAGS], asked=[Kind.DESCRIPTION])
+
+
+def audio_split(collection: Collection, seed: int) -> Split:
+    """Tags find their sound by its audio alone, among sounds whose words are all hidden."""
+    return _unseen_sounds(collection, collection.has_audio, [], asked=[Kind.KEYWORDS, Kind.TAGS])
+
+
+def _unseen_sounds(
+    collection: Collection, usable: Bools, shown: list[Kind], asked: list[Kind]
+) -> Split:
+    fold = np.array([zlib.crc32(group.encode()) % FOLDS for group in _groups(collection)])
+    pool = usable & (fold == 0)
+    kind, tested = collection.texts.kind, pool[collection.texts.sound]
+    split = without(collection, tested & ~np.isin(kind, shown), tested & np.isin(kind, asked))
+    return replace(split, training=collection.of_sounds(np.flatnonzero(fold != 0)), pool=pool)
+
+
+def _groups(collection: Collection) -> list[str]:
+    """For each sound, what it must not be split from: one uploader's sounds share their text."""
+    if len(set(collection.authors)) < ENOUGH_AUTHORS:
+        return collection.sound_ids
+    pairs = zip(collection.authors, collection.sound_ids, strict=True)
+    return [author or sound for author, sound in pairs]

@@ -1,0 +1,126 @@
+"""A collection made searchable by a trained word model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from embeddings.arrays import Bools, Floats, chunks, sample, unit
+from embeddings.audio_space import Scaler, discounting_labels, standardised
+from embeddings.collection import Collection, Kind
+from embeddings.listener import Listener, fit_listener
+from embeddings.methods import DEFAULT, TF_IDF
+from embeddings.sparse import (
+    Table,
+    present,
+    rarity,
+    scale_columns,
+    unit_rows,
+    used_columns,
+    with_values,
+)
+from embeddings.vocabulary import Vocabulary
+from embeddings.word_model import Embed, WordModel
+
+# The default method's settings, tuned on the VU corpus, on queries that are in no reported figure.
+RARITY_POWER = 0.6
+REPEAT_POWER = 0.7
+LENGTH_POWER = 0.7
+# Matching words count this much beside the vectors where authors' words are all there is, and half
+# as much at `HALVING_JUDGMENTS` a sound. Many listeners make a vector that is the better guide.
+WORD_MATCH_WEIGHT = 2.3
+HALVING_JUDGMENTS = 2
+# A sound that is fairly close to every text would turn up for every query, so it is held back.
+HUB_PENALTY = 0.13
+HUB_TEMPERATURE = 0.18
+HUB_SAMPLE = 2048
+AUDIO_EVIDENCE = 0.3  # What the guess from the audio counts for, beside 1 for a listener.
+AMPLE_EVIDENCE = 3  # More texts than this make a sound no better a teacher of the listener.
+
+SOUNDS_AT_ONCE = 4096
+
+
+@dataclass(frozen=True)
+class Index:
+    method: str
+    sound_ids: list[str]
+    vocabulary: Vocabulary
+    vectors: Floats  # Zeros for a sound of which nothing is known.
+    penalty: Floats
+    postings: Table  # Words by sounds.
+    word_match_share: float  # Of a score. The rest is the cosine between vectors.
+    findable: Bools
+    audio: Floats  # Unit rows, or zeros. It has no columns if no sound has audio.
+    scaler: Scaler
+    listener: Listener
+
+
+def build_index(collection: Collection, method: str, model: WordModel, embed: Embed) -> Index:
+    vocabulary = Vocabulary.of(collection, model, embed)
+    audio = standardised(collection)
+    listener = Listener(audio[:0], vocabulary.vectors[:0])
+    penalty = np.zeros(len(collection), np.float32)
+    if method == DEFAULT:
+        counts = collection.word_counts
+        counts = with_values(counts, counts.data**REPEAT_POWER)
+        vectors, listener = _from_texts_and_audio(collection, vocabulary.vectors, audio)
+        penalty = _hub_penalty(collection, vocabulary.vectors, vectors)
+        judgments = collection.count(Kind.KEYWORDS).mean()
+        weight = WORD_MATCH_WEIGHT / (1 + (judgments / HALVING_JUDGMENTS) ** 2)
+        share, length_power = float(weight / (1 + weight)), LENGTH_POWER
+    else:
+        counts = tags_alone(collection).word_counts
+        vectors = unit(counts @ vocabulary.vectors)
+        share, length_power = float(method == TF_IDF), 1
+    rarities = rarity(vocabulary.found_in, len(collection)) ** rarity_power(method)
+    return Index(
+        method=method,
+        sound_ids=collection.sound_ids,
+        vocabulary=vocabulary,
+        vectors=vectors,
+        penalty=penalty,
+        postings=unit_rows(scale_columns(counts, rarities), length_power).T.tocsr(),
+        word_match_share=share,
+        findable=vectors.any(axis=1) | (np.diff(counts.indptr) > 0),
+        audio=unit(audio) if collection.has_audio.any() else audio[:, :0],
+        scaler=Scaler.fit(collection.features[collection.has_audio]),
+        listener=listener,
+    )
+
+
+def rarity_power(method: str) -> float:
+    return RARITY_POWER if method == DEFAULT else 1
+
+
+def tags_alone(collection: Collection) -> Collection:
+    """What the paper's methods know of a sound: its tags, or its other words if it has none."""
+    return collection.preferring(Kind.KEYWORDS, Kind.TAGS)
+
+
+def _from_texts_and_audio(
+    collection: Collection, word_vectors: Floats, audio: Floats
+) -> tuple[Floats, Listener]:
+    members, texts = discounting_labels(collection).members, present(collection.texts.counts)
+    vectors = np.zeros((len(collection), word_vectors.shape[1]), np.float32)
+    for part in chunks(len(collection), SOUNDS_AT_ONCE):
+        used, weights = used_columns(members[part])
+        vectors[part] = unit(weights @ unit(texts[used] @ word_vectors))
+    heard = collection.has_audio
+    evidence = members.sum(axis=1)[heard]
+    listener, guesses = fit_listener(audio[heard], vectors[heard], evidence.clip(0, AMPLE_EVIDENCE))
+    trust = (AUDIO_EVIDENCE / (AUDIO_EVIDENCE + evidence))[:, None]
+    # A guess is not stretched to unit length, so one that the listener is unsure of scores low.
+    vectors[heard] = (1 - trust) * vectors[heard] + trust * guesses
+    return vectors, listener
+
+
+def _hub_penalty(collection: Collection, word_vectors: Floats, vectors: Floats) -> Floats:
+    penalty = np.zeros(len(vectors), np.float32)
+    texts = collection.texts
+    like_queries = np.flatnonzero(np.isin(texts.kind, (Kind.KEYWORDS, Kind.DESCRIPTION)))
+    if len(like_queries):
+        queries = unit(present(texts.counts[sample(like_queries, HUB_SAMPLE)]) @ word_vectors)
+        for part in chunks(len(vectors), SOUNDS_AT_ONCE):
+            pull = np.exp(vectors[part] @ queries.T / HUB_TEMPERATURE).mean(axis=1)
+            penalty[part] = HUB_PENALTY * np.log(pull)
+    centred: Floats = penalty - penalty.mean()
+    return centred

@@ -1,0 +1,102 @@
+"""A word's neighbours in meaning and in sound (the paper's Table 3), and Foley ideas."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from embeddings.arrays import Bools, Floats, best, lengths, unit
+from embeddings.index import Index
+from embeddings.search import Hit, text_vectors_of
+from embeddings.sparse import Table, rows_with, used_columns
+from embeddings.vocabulary import Vocabulary
+from embeddings.word_model import Embed
+from embeddings.words import count_words, is_wordlike
+
+# A word must be on this many sounds to be shown, which leaves out most typing errors. A small
+# collection has too few such words, and shows them all.
+ESTABLISHED, ENOUGH_WORDS = 4, 300
+FOLEY_CANDIDATES = 150
+SAME_THING = 0.4  # How well a word must stand in for another to be taken as the same source.
+SOUNDS_PER_IDEA = 3
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    word: str
+    cosine: float
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    in_text: list[Neighbour]
+    in_sound: list[Neighbour]
+
+
+@dataclass(frozen=True)
+class Idea:
+    word: str
+    sounds: list[Hit]
+
+
+def neighbours(index: Index, phrase: str, embed: Embed, top: int) -> Neighbours:
+    vocabulary = index.vocabulary
+    words, counts = count_words([phrase])
+    asked = vocabulary.look_up(words, embed)
+    shown = _presentable(vocabulary)
+    shown[asked.row[asked.row >= 0]] = False
+
+    def nearest(vector: Floats, space: Floats) -> list[Neighbour]:
+        cosines = np.where(shown & vector.any(), _cosines(space, vector), np.float32(-np.inf))
+        return [Neighbour(vocabulary.words[i], float(cosines[i])) for i in best(cosines, top)]
+
+    return Neighbours(
+        nearest(unit(counts @ asked.text)[0], vocabulary.text),
+        nearest(text_vectors_of(index, counts, asked)[0], vocabulary.vectors),
+    )
+
+
+def foley_ideas(index: Index, sources: Table, phrase: str, embed: Embed, top: int) -> list[Idea]:
+    """Other things that make this sound.
+
+    They are the sources, as their authors name them, of the sounds that come closest to the phrase
+    without being recordings of it.
+    """
+    vocabulary = index.vocabulary
+    words, counts = count_words([phrase])
+    asked = vocabulary.look_up(words, embed)
+    wanted = text_vectors_of(index, counts, asked)[0]
+    if not wanted.any():
+        return []
+    matches = vocabulary.near_matches(asked).toarray() >= SAME_THING
+    found_in = matches @ vocabulary.found_in
+    thing = matches[np.argmin(np.where(found_in, found_in, np.inf))]  # The most specific word.
+    scores = index.vectors @ wanted
+    scores[(sources @ thing.astype(np.float32) > 0) | (scores <= 0)] = -np.inf
+    sounds = best(scores, FOLEY_CANDIDATES)
+    names, made_of = used_columns(sources[sounds])
+
+    # A good name for a source sounds like the phrase, and is on these sounds more than on others.
+    fit = _cosines(vocabulary.vectors[names], wanted).clip(min=0.01)
+    fit *= (_presentable(vocabulary) & ~matches.any(axis=0))[names]
+    fit /= np.sqrt(rows_with(sources)[names] + SOUNDS_PER_IDEA)
+    evidence = made_of.toarray() * scores[sounds, None] ** 4
+    ideas: list[Idea] = []
+    while len(ideas) < top and (merit := evidence.sum(axis=0) * fit).any():
+        word = vocabulary.words[names[chosen := int(merit.argmax())]]
+        examples = np.flatnonzero(evidence[:, chosen])
+        played = sounds[examples[:SOUNDS_PER_IDEA]]
+        ideas.append(Idea(word, [Hit(index.sound_ids[i], float(scores[i])) for i in played]))
+        evidence[examples] = 0
+        variants = vocabulary.near_matches(vocabulary.look_up([word], embed)).toarray()[0]
+        fit[variants[names] >= SAME_THING] = 0
+    return ideas
+
+
+def _cosines(space: Floats, unit_vector: Floats) -> Floats:
+    return space @ unit_vector / lengths(space)[:, 0]
+
+
+def _presentable(vocabulary: Vocabulary) -> Bools:
+    wordlike = np.fromiter(map(is_wordlike, vocabulary.words), bool)
+    established = wordlike & (vocabulary.found_in >= ESTABLISHED)
+    return established if established.sum() >= ENOUGH_WORDS else wordlike

@@ -1,0 +1,63 @@
+"""Learn word vectors by any of the methods."""
+
+from dataclasses import replace
+
+from embeddings import baselines
+from embeddings.collection import Collection
+from embeddings.contrastive import train_contrastive
+from embeddings.errors import InputError
+from embeddings.held_out import Retrieval, Split, retrieval, set_aside, without
+from embeddings.index import build_index, tags_alone
+from embeddings.methods import DEFAULT, METHODS, PAPER, PAPER_CLUSTERS, TEXT, TF_IDF, Settings
+from embeddings.sound_word2vec import train_sound_word2vec
+from embeddings.word_model import Embed, Start, WordModel
+
+CLUSTER_CHOICES = (10, 20, 30, 50, 100)
+
+_FROM_AUDIO_CLUSTERS = (PAPER, "sound-word2vec-random")
+_BASELINES = {
+    TEXT: baselines.text_alone,
+    TF_IDF: baselines.no_vectors,
+    "tag-word2vec": baselines.tag_word2vec,
+    "svd": baselines.bag_of_words_svd,
+    "fusion": baselines.fusion,
+}
+
+
+def learn(collection: Collection, embed: Embed, settings: Settings) -> WordModel:
+    """Train on all of `collection`. The same seed gives the same model."""
+    if settings.method not in METHODS:
+        raise InputError(f"There is no method {settings.method}. Choose from {', '.join(METHODS)}.")
+    if not collection.words:
+        raise InputError(
+            "There are no words to learn from yet. Collect or import judgments, or give the "
+            "sounds names, tags or descriptions."
+        )
+    start = Start.of(collection.words, embed)
+    if settings.method == DEFAULT:
+        return train_contrastive(collection, start, settings.seed)
+    tagged = tags_alone(collection)
+    if settings.method in _BASELINES:
+        return _BASELINES[settings.method](tagged, start, settings.seed)
+    clusters = settled(collection, embed, settings).clusters or PAPER_CLUSTERS
+    from_text = settings.method == PAPER
+    return train_sound_word2vec(tagged, start, settings.seed, clusters, from_text=from_text)
+
+
+def settled(collection: Collection, embed: Embed, settings: Settings) -> Settings:
+    """If the number of clusters was left open, the one that retrieves best on validation."""
+    if settings.clusters or settings.method not in _FROM_AUDIO_CLUSTERS:
+        return settings
+    split = without(collection, set_aside(collection, salt=1))
+    if not len(split.queries):
+        return replace(settings, clusters=PAPER_CLUSTERS)
+
+    def validation(choice: Settings) -> float:
+        words = learn(split.training, embed, choice)
+        return measure(words, choice.method, split, embed).reciprocal_rank
+
+    return max((replace(settings, clusters=count) for count in CLUSTER_CHOICES), key=validation)
+
+
+def measure(words: WordModel, method: str, split: Split, embed: Embed) -> Retrieval:
+    return retrieval(build_index(split.indexed, method, words, embed), split, embed)
