@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from annotation.models import Study
 from crowdtruth.errors import InputError
 from crowdtruth.judgment_files import JudgmentFile
 from earmark.corpus.audio_files import audio_records
+from earmark.corpus.exports.jsonl_reading import jsonl_records
+from earmark.corpus.exports.xml_reading import xml_records
 from earmark.corpus.importing import READING
 from earmark.corpus.importing.outcome import counted, some
 from earmark.corpus.judgment_tables import judgment_records
@@ -18,9 +19,12 @@ from earmark.corpus.sources import Found
 from earmark.jobs.work import Work
 
 # Files that hold sounds and judgments in a form of their own, by suffix. A reader is called with
-# the study, the file and its name for messages.
-# Both commands and both uploads look here.
-CORPUS_READERS: dict[str, Callable[[Study, Path, str], Iterator[Record]]] = {}
+# the file and its name for messages. Both commands and both uploads look here.
+CORPUS_READERS: dict[str, Callable[[Path, str], Iterator[Record]]] = {
+    ".jsonl": jsonl_records,
+    ".ndjson": jsonl_records,
+    ".xml": xml_records,
+}
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".xls")
 PROGRESS_EVERY = 5000
@@ -42,7 +46,7 @@ def read_sounds(work: Work, found: Sequence[Found], notes: list[str]) -> Iterato
     for file in found:
         if file.suffix in CORPUS_READERS and file.named:
             with file.on_disk() as path:
-                yield from CORPUS_READERS[file.suffix](work.study, path, file.name)
+                yield from CORPUS_READERS[file.suffix](path, file.name)
         elif file.suffix in TABLE_SUFFIXES or (file.suffix == ".txt" and file.named):
             work.progress(f"Reading {file.name}", 0)
             with file.on_disk() as path:
@@ -68,7 +72,7 @@ def read_judgments(
     usable = [file for file in found if _may_hold_judgments(file)]
     ids = _ids_by_path(work)
     for done, file in enumerate(usable):
-        for count, record in enumerate(_judgments_in(work, file, columns, ids, notes)):
+        for count, record in enumerate(_judgments_in(file, columns, ids, notes)):
             if not count % PROGRESS_EVERY:
                 work.progress(
                     f"Reading {file.name}, row {count + 1:,}", READING * done / len(usable)
@@ -79,17 +83,17 @@ def read_judgments(
 def in_batch(records: Iterator[Record], batch: str) -> Iterator[Record]:
     """The records, where a sound that has no batch gets this one."""
     for record in records:
-        if isinstance(record, SoundRecord):
-            record.batch = record.batch or batch
         yield record
+        if batch and isinstance(record, SoundRecord):
+            yield SoundRecord(record.source_id, record.where, batch=batch)
 
 
 def _judgments_in(
-    work: Work, file: Found, columns: Columns, ids: dict[str, str], notes: list[str]
+    file: Found, columns: Columns, ids: dict[str, str], notes: list[str]
 ) -> Iterator[Record]:
     with file.on_disk() as path:
         if file.suffix in CORPUS_READERS:
-            yield from CORPUS_READERS[file.suffix](work.study, path, file.name)
+            yield from CORPUS_READERS[file.suffix](path, file.name)
         else:
             table = JudgmentFile(path, name=file.name, **vars(columns))
             yield from judgment_records(table, ids)
