@@ -1,9 +1,7 @@
 """Audio files become records: each original is kept, and gets its rendition."""
 
-import hashlib
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 
 from crowdtruth.errors import InputError
 from earmark import files
@@ -13,7 +11,7 @@ from earmark.corpus.importing import READING, audio_folder
 from earmark.corpus.importing.sounds import other_audio
 from earmark.corpus.records import SoundRecord, StoredAudio
 from earmark.corpus.sound_ids import KnownSound
-from earmark.corpus.sources import Found
+from earmark.corpus.sources import Found, checksum_of
 from earmark.jobs.work import Work
 
 # The part of the progress bar that is for storing the originals.
@@ -33,7 +31,7 @@ class AudioFiles:
     def add(self, source_id: str, file: Found, known: KnownSound | None = None) -> None:
         """Store a sound's original, unless the study or this import has that audio already."""
         with file.on_disk() as path:
-            checksum = _checksum(path)
+            checksum = checksum_of(path)
             if source_id in self._added:
                 first, first_checksum, _ = self._added[source_id]
                 if checksum != first_checksum:
@@ -88,8 +86,3 @@ def audio_records(
             break
     if failures:
         raise InputError(" ".join(failures))
-
-
-def _checksum(path: Path) -> str:
-    with path.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()

@@ -13,7 +13,7 @@ from earmark.corpus import readers
 from earmark.corpus.importing import LANE, finish_earlier, import_records
 from earmark.corpus.importing.outcome import some
 from earmark.corpus.records import Record
-from earmark.corpus.sources import Found, gather
+from earmark.corpus.sources import Found, gather, printable
 from earmark.corpus.uploads import on_disk
 from earmark.jobs.kinds import Kind, job
 from earmark.jobs.work import Work, run_now
@@ -56,7 +56,7 @@ def finish_import(work: Work) -> None:
 
 def import_paths(kind: Kind, name: str, paths: Sequence[str], **options: Any) -> list[str]:
     """Import files of this machine now, into a study that is made if it is new."""
-    sources = [(_printable(path), str(Path(path).absolute())) for path in paths]
+    sources = [(printable(path), str(Path(path).absolute())) for path in paths]
     with study_for_import(name) as study:
         return list(run_now(kind, study, sources=sources, **options))
 
@@ -65,7 +65,7 @@ def import_paths(kind: Kind, name: str, paths: Sequence[str], **options: Any) ->
 def study_for_import(name: str) -> Iterator[Study]:
     """The study of this name. One that is made for the import goes again if the import fails."""
     study, is_new = Study.objects.get_or_create(
-        slug=Study.slug_for(name), defaults={"title": _printable(name)[:200]}
+        slug=Study.slug_for(name), defaults={"title": printable(name)[:200]}
     )
     try:
         yield study
@@ -96,7 +96,3 @@ def conclude(study: Study, user: int | None, source: str, summary: str) -> None:
     """Log an import, and index its sounds so that no page has to."""
     log.record(study, User.objects.filter(pk=user or 0).first(), "import", f"{source}: {summary}")
     catalogue_of(study)
-
-
-def _printable(argument: str) -> str:
-    return argument.encode(errors="replace").decode()

@@ -13,7 +13,7 @@ from typing import Generic, TypeVar
 from annotation.models import Study
 from crowdtruth.errors import InputError
 from earmark.corpus.importing.outcome import some
-from earmark.corpus.sources import Found, tidy_path
+from earmark.corpus.sources import Found, checksum_of, tidy_path
 
 AUDIO_SUFFIXES = frozenset(
     {"wav", "wave", "bwf", "w64", "aif", "aiff", "aifc", "caf", "flac", "mp3"}
@@ -79,7 +79,8 @@ class SoundIds:
         if len(files) > 1:
             raise _ambiguous(where, wanted, [file.name for file in files])
         if files:
-            source_id = given or self._own_id(files[0])
+            is_its_own = not given or (given not in self.known and self._is_here(files[0]))
+            source_id = self._own_id(files[0]) if is_its_own else given
             if self._given.setdefault(files[0], source_id) != source_id:
                 raise InputError(
                     f"{where}: {files[0].name} cannot be both “{source_id}” and "
@@ -98,6 +99,14 @@ class SoundIds:
 
     def of_files(self) -> list[tuple[str, Found]]:
         return [(self._given.get(file) or self._own_id(file), file) for file in self._audio]
+
+    def _is_here(self, file: Found) -> bool:
+        """Whether this very audio was imported earlier, without the table that gives its id."""
+        sound = self.known.get(without_suffix(file.path))
+        if sound is None:
+            return False
+        with file.on_disk() as path:
+            return checksum_of(path) == sound.checksum
 
     def _own_id(self, file: Found) -> str:
         own = without_suffix(file.path)

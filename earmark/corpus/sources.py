@@ -1,6 +1,7 @@
 """The files in what a user brings: single files, folders and zips."""
 
 import errno
+import hashlib
 import os
 import shutil
 import stat
@@ -84,13 +85,23 @@ def gather(sources: Sequence[tuple[str, Path]]) -> Iterator[list[Found]]:
         yield found
 
 
+def checksum_of(path: Path) -> str:
+    with path.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+def printable(name: str) -> str:
+    """A name from the file system, which need not be valid text."""
+    return name.encode(errors="replace").decode()
+
+
 def tidy_path(path: str) -> str:
     r"""A path as every system spells it alike. It is a name, and is never opened.
 
     >>> tidy_path(r".\dog\01.wav"), tidy_path("/../a.wav")
     ('dog/01.wav', 'a.wav')
     """
-    parts = unicodedata.normalize("NFC", path).replace("\\", "/").split("/")
+    parts = unicodedata.normalize("NFC", printable(path)).replace("\\", "/").split("/")
     return "/".join(part for part in parts if part not in ("", ".", ".."))
 
 

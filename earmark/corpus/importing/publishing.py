@@ -112,6 +112,7 @@ def _publish(study: Study, number: int, written: _Written) -> None:
             tally.sounds += outcome.sounds
             tally.annotators += outcome.annotators
             tally.judgments += outcome.judgments
+            tally.recounts += 1
             note_change(tally)
         for sequel in written.sequels:
             outcome.notes += sequel.apply(study)
