@@ -148,7 +148,7 @@ def _compute(work: Work, run: Run) -> Results | None:
         cluster=clustering,
     )
     listening = inputs.listening_of(judgments, rows, catalogue_of(work.study))
-    return Results(analysis, rows, listening, clustering.uncorrected())
+    return Results(analysis, rows, listening, clustering.uncorrected(), clustering.recipe)
 
 
 def _count(run: Run, results: Results) -> None:

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from annotation.models import Sound
+from annotation.models import Annotator, Sound
 from crowdtruth.arrays import Bools, Ints
 from earmark.listing import Column
 from earmark.results.paging import Ranking, known
@@ -43,6 +43,7 @@ class MovedSound:
 @dataclass(frozen=True)
 class MovedAnnotator:
     pseudonym: str
+    simulated: bool
     excluded: bool
     """In the second run, and not in the first; or the other way round."""
     judgments: int
@@ -82,9 +83,13 @@ def moved_annotators(before: Results, after: Results, sort: str) -> Ranking[Move
     first = places(after.rows.annotator_pks, before.rows.annotator_pks)
 
     def load(rows: Ints) -> list[MovedAnnotator]:
+        pks = after.rows.annotator_pks
+        shown = Annotator.objects.filter(pk__in=pks[rows].tolist())
+        simulated = set(shown.filter(simulated=True).values_list("pk", flat=True))
         return [
             MovedAnnotator(
                 new.ids[at],
+                pks[at] in simulated,
                 bool(new.excluded[at]),
                 int(new.judgments[at]),
                 new.reason[at] if new.excluded[at] else old.reason[int(first[at])],

@@ -11,6 +11,16 @@ from earmark.results.models import Run
 Options = dict[str, str]
 """Any of `spam`, `clustering`, `language` and `vectors`, as `earmark analyze` takes them."""
 
+SPAM_CHOICES = [
+    ("default", "Default: weigh the evidence on each annotator"),
+    ("paper", "The paper's outlier and cosine rules"),
+    ("none", "None: keep everyone"),
+]
+CLUSTERING_CHOICES = [
+    ("default", "Default: by spelling, word form and meaning"),
+    ("paper", "The paper's eight steps"),
+    ("none", "None: each keyword is a tag"),
+]
 # The libraries that a run's numbers depend on.
 LIBRARIES = ("earmark", "numpy", "nltk", "onnxruntime", "PyStemmer", "simplemma", "wordfreq")
 

@@ -54,6 +54,8 @@ class Results:
     listening: Listening
     uncorrected: Strings
     """For a sound whose tags were corrected, what clustering made of them, as JSON."""
+    recipe: str
+    """Two runs with the same one cluster the same keywords alike."""
 
 
 def finished_runs(study: Study) -> QuerySet[Run]:

@@ -8,9 +8,9 @@ from annotation.models import Role
 from annotation.playback import audio_url
 from crowdtruth.languages import LANGUAGE_CHOICES
 from crowdtruth.results import Tag
-from crowdtruth.settings import METHODS
 from earmark.results.annotator_rows import AnnotatorRow
 from earmark.results.answers import STATES
+from earmark.results.methods import CLUSTERING_CHOICES, SPAM_CHOICES
 from earmark.results.models import Correction, Run
 from earmark.results.paging import known
 from earmark.results.runs import judgments_after
@@ -84,7 +84,7 @@ class AnswerSerializer(serializers.Serializer[Any]):
     sound = serializers.CharField(source="judgment.sound.source_id")
     annotator = serializers.CharField(source="judgment.annotator.pseudonym")
     text = serializers.CharField(help_text="As typed. For researchers, ids are masked.")
-    state = serializers.ChoiceField(list(STATES))
+    standing = serializers.ChoiceField(list(STATES.items()), source="state")
     keywords = CountedSerializer(many=True, help_text="With the other judgments under its tag.")
     others = CountedSerializer(many=True, help_text="The other judgments' commonest tags.")
     created_at = serializers.DateTimeField(source="judgment.created_at", allow_null=True)
@@ -151,8 +151,8 @@ class RunSerializer(serializers.ModelSerializer[Run]):
 
 
 class MethodsSerializer(serializers.Serializer[Any]):
-    spam = serializers.ChoiceField(METHODS, required=False)
-    clustering = serializers.ChoiceField(METHODS, required=False)
+    spam = serializers.ChoiceField(SPAM_CHOICES, required=False)
+    clustering = serializers.ChoiceField(CLUSTERING_CHOICES, required=False)
     language = serializers.ChoiceField(LANGUAGE_CHOICES, required=False)
 
 

@@ -9,7 +9,7 @@ from annotation.models import Sound
 from crowdtruth.clustering import Merge
 from crowdtruth.corrections import correct
 from crowdtruth.results import Keyword, Tag
-from earmark.results.clustering import unpack
+from earmark.results.earlier_merges import unpack
 from earmark.results.models import Correction, Run
 from earmark.results.runs import Results, results_of
 from earmark.results.sound_rows import SoundScores, scores_of

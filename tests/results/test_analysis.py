@@ -10,7 +10,7 @@ from earmark import files
 from earmark.errors import USER_ERRORS
 from earmark.jobs.models import Job
 from earmark.jobs.work import Superseded
-from earmark.results import analysis, clustering, pruning
+from earmark.results import analysis, clustering, corrections, pruning, runs
 from earmark.results.analysis import current_run
 from earmark.results.models import Run, runs_folder
 from earmark.results.runs import finished_runs, judgments_after, latest_run, results_of
@@ -196,6 +196,7 @@ def test_clustering_in_parts_gives_what_one_process_gives(plain, settings, monke
     alone = results_of(crowd.run(plain, clustering="default", language="nl")).analysis
 
     woken = []
+    plain.all_runs.all().delete()
     settings.REDIS_URL = "redis://127.0.0.1"
     monkeypatch.setattr("earmark.jobs.queue.wake", woken.append)
     monkeypatch.setattr(clustering, "SOUNDS_PER_PART", 2)
@@ -204,3 +205,29 @@ def test_clustering_in_parts_gives_what_one_process_gives(plain, settings, monke
     assert woken == [2, 2]
     assert list(map(shared.tags_of, range(7))) == list(map(alone.tags_of, range(7)))
     assert crowd.tags_of(plain, "s6") == {"hond": 2, "gravel": 1}
+
+
+def test_only_changed_sounds_are_clustered_again_and_the_result_is_the_same(
+    plain, manager, monkeypatch
+):
+    def tables():
+        analysis = results_of(crowd.run(plain, clustering="default", language="nl")).analysis
+        return [list(rows) for rows in crowdtruth.ResultTables(analysis).by_file_name().values()]
+
+    texts = {"ann": "hond", "bo": "een hond", "cy": "blaf"}
+    crowd.add(plain, [(sound, name, text) for sound in "abc" for name, text in texts.items()])
+    tables()
+    renamed = corrections.rename(manager.user, plain.sounds.get(source_id="a"), "hond", "dier")
+    tables()
+    corrections.undo(manager.user, renamed)
+    crowd.add(plain, [("b", "di", "een hond")])
+    clustered, real = [], clustering.cluster
+    monkeypatch.setattr(clustering, "cluster", lambda *a: clustered.extend(a[0]) or real(*a))
+    reused = tables()
+    assert clustered == [{"hond": 1, "een hond": 2, "blaf": 1}]
+
+    for name in list(files.stored_names(runs_folder(plain.pk))):
+        files.delete(name)
+    runs._open.cache_clear()
+    assert tables() == reused
+    assert len(clustered) == 4

@@ -36,7 +36,7 @@ def test_a_sound_its_judgments_and_its_tags_can_be_read(dogs, researcher):
     tag = researcher.get(f"{AT}sounds/{pk}/").json()["tags"][0]
     assert tag["keywords"] == [{"text": "bark", "count": 2, "step": ""}]
     answer = researcher.get(f"{AT}sounds/{pk}/judgments/").json()["results"][0]
-    assert (answer["annotator"], answer["text"], answer["state"]) == ("ann", "Dog, bark", "kept")
+    assert (answer["annotator"], answer["text"], answer["standing"]) == ("ann", "Dog, bark", "kept")
     assert researcher.get(AT + "annotators/ann/judgments/").json()["count"] == 2
     assert researcher.get(AT + "tags/?sort=-votes").json()["results"][0]["tag"] == "bell"
     assert researcher.get(AT + "tag/?tag=ring").json()["companions"] == [

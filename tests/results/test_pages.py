@@ -131,9 +131,9 @@ def test_the_review_shows_listening_time_replays_and_pastes(plain, researcher):
     for evidence in (
         "Time to answer 7.0 s",
         "Listening time 5.0 s",
-        "Share of the sound heard 62%",
+        "Heard 62%",
         "Replays 1.5",
-        "Answers with pasted text 50%",
+        "Pasted 50%",
         "3.0 s 1.0 s of 4.0 1 2",
     ):
         assert evidence in page

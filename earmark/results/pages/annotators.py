@@ -23,7 +23,7 @@ from earmark.results.pages.sounds import LISTENING_COLUMNS
 from earmark.results.paging import table_of
 
 ANSWER_COLUMNS = [
-    Column("Sound", "order", "pk"),
+    Column("Sound, as answered", "order", "pk"),
     Column("Their keywords"),
     Column("The others' tags"),
     *LISTENING_COLUMNS,

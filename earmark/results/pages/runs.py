@@ -16,7 +16,7 @@ from earmark.listing import Column, listing, sort_key
 from earmark.results import asking, comparison, corrections
 from earmark.results.analysis import analyze
 from earmark.results.freshness import freshness
-from earmark.results.methods import methods_for, standing_options
+from earmark.results.methods import CLUSTERING_CHOICES, SPAM_CHOICES, methods_for, standing_options
 from earmark.results.models import Run
 from earmark.results.paging import table_of
 from earmark.results.runs import finished_runs, results_of
@@ -34,19 +34,11 @@ class MethodsForm(forms.Form):
     spam = forms.ChoiceField(
         label="Spam filter",
         help_text="Only the default stops people from getting tasks. The others change the scores.",
-        choices=[
-            ("default", "Default: weigh the evidence on each annotator"),
-            ("paper", "The paper's outlier and cosine rules"),
-            ("none", "None: keep everyone"),
-        ],
+        choices=SPAM_CHOICES,
         widget=forms.RadioSelect,
     )
     clustering = forms.ChoiceField(
-        choices=[
-            ("default", "Default: by spelling, word form and meaning"),
-            ("paper", "The paper's eight steps"),
-            ("none", "None: each keyword is a tag"),
-        ],
+        choices=CLUSTERING_CHOICES,
         widget=forms.RadioSelect,
     )
     language = forms.ChoiceField(label="Language of the keywords", choices=LANGUAGE_CHOICES)

@@ -28,15 +28,17 @@ LISTENING_COLUMNS = [
     Column("Plays", "plays", numeric=True),
     Column("Pastes", "pastes", numeric=True),
 ]
-ANSWER_COLUMNS = [Column("Annotator", "order", "pk"), Column("As typed"), *LISTENING_COLUMNS]
+ANSWER_COLUMNS = [
+    Column("Annotator, as they came", "order", "pk"),
+    Column("As typed"),
+    *LISTENING_COLUMNS,
+]
 DETAILS = {
     "type": "Format",
-    "samplerate": "Sample rate",
+    "samplerate": "Sample rate (Hz)",
     "channels": "Channels",
     "bitdepth": "Bit depth",
-    "bitrate": "Bit rate",
-    "avg_rating": "Rating",
-    "num_ratings": "Ratings",
+    "bitrate": "Bit rate (kbit/s)",
     "embedded": "Text in the file",
 }
 

@@ -7,6 +7,7 @@ from django.utils.html import format_html
 
 from crowdtruth.clustering import STEPS
 from crowdtruth.corrections import CORRECTION_STEP
+from crowdtruth.languages import find_language
 from earmark.results.answers import STATES
 
 register = template.Library()
@@ -46,6 +47,11 @@ def seconds(value: float | None) -> str:
 @register.filter
 def explain(step: str) -> str:
     return "A researcher put it here." if step == CORRECTION_STEP else STEPS[step]
+
+
+@register.filter
+def language_label(code: str) -> str:
+    return find_language(code).name
 
 
 @register.filter

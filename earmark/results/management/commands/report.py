@@ -43,5 +43,5 @@ class Command(EarmarkCommand):
         write_report(report, folder)
         for figure in report.figures:
             if figure.statistics or not figure.rows:
-                self.stdout.write(f"{figure.title}: {figure.summary}")
+                self.stdout.write(f"{figure.title}: {' '.join(figure.summary.split())}")
         self.stdout.write(f"\nWrote {folder / 'index.html'} and its figures.")
