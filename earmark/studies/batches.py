@@ -64,7 +64,7 @@ def _count(study: Study, _state: object) -> list[Batch]:
         playable=Count("pk", filter=PLAYABLE),
         held=Count("pk", filter=PLAYABLE & Q(wanted=0)),
         most=Max("wanted", filter=PLAYABLE, default=0),
-        judgments=Sum("wanted", filter=PLAYABLE, default=0),
+        slots=Sum("wanted", filter=PLAYABLE, default=0),
         seconds=Sum(F("duration") * F("wanted"), filter=PLAYABLE, default=0.0),
     )
     return [Batch(*row) for row in rows.order_by("batch")]

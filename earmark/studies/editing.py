@@ -21,6 +21,7 @@ from earmark.jobs.kinds import Kind
 from earmark.studies.batches import follow_setting
 from earmark.studies.estimate import HOURLY
 from earmark.studies.fields import CODES, SETTINGS, OtherStudies, Text
+from earmark.studies.ledger import due
 from earmark.studies.log import record
 
 # Prolific's academic fee of a third, rounded up, and British VAT: a budget must not start too low.
@@ -97,6 +98,9 @@ class SettingsForm(forms.Form):
             self.add_error(None, f"The budget cannot be below the {least} that is owed or held.")
         if after.recruitment != before.recruitment and before.state == Study.State.OPEN:
             self.add_error(None, "Pause the study before you change how people come to it.")
+        elif after.recruitment != before.recruitment and due(before):
+            # Prolific refuses a list with people on it who did not come from there.
+            self.add_error(None, "Put what is due on a pay list before you change how people come.")
         # People may be at work, or on their way: each must still get a code and their pay.
         elif before.state != Study.State.DRAFT and before.on_prolific:
             for obstacle in set(obstacles(after)) - set(obstacles(before)):
@@ -117,25 +121,10 @@ class SettingsForm(forms.Form):
     def save(self) -> Saved:
         """Write only what changed, so that nobody else's change is undone."""
         before, after, changes = self.study, self._changed(), self._changes()
-        saved = Saved()
         if after.on_prolific and not before.on_prolific and self._has_no_fee():
             changes["fee_percent"] = after.fee_percent = PROLIFIC_FEE
             if "tax_percent" not in self.cleaned_data:
                 changes["tax_percent"] = after.tax_percent = after.tax_percent or PROLIFIC_TAX
-            saved.notes.append(
-                f"The fee is now {after.fee_percent}% and the tax on it {after.tax_percent}%. "
-                "Check both against your Prolific account."
-            )
-        if changes.keys() & {"lossless", "levelled"} and before.tally.sounds:
-            saved.jobs.append(render_again)
-        if "judgments_per_sound" in changes and before.tally.ordered:
-            if before.state == Study.State.DRAFT:
-                saved.jobs.append(follow_setting)
-            else:
-                saved.notes.append(
-                    "Sounds that are ordered already keep their number of judgments. "
-                    "You can change that for each batch."
-                )
         columns = {"codes" if name in CODES else name for name in changes} - {"turns_away"}
         with locked(before):
             after.save(update_fields=columns)
@@ -144,7 +133,7 @@ class SettingsForm(forms.Form):
             if changes:
                 lines = (self._logged(name, value) for name, value in changes.items())
                 record(after, self.user, "settings", "\n".join(lines))
-        return saved
+        return _sequel(before, after, set(changes))
 
     def _has_no_fee(self) -> bool:
         return not self.study.fee_percent and "fee_percent" not in self.cleaned_data
@@ -156,6 +145,32 @@ class SettingsForm(forms.Form):
         if isinstance(SETTINGS[name], Text | OtherStudies):
             return f"{label}: {'changed' if value else 'cleared'}"
         return f"{label}: {spelled(self.initial[name])} → {spelled(value)}"
+
+
+def _sequel(before: Study, after: Study, changed: set[str]) -> Saved:
+    saved = Saved()
+    if changed & {"lossless", "levelled"} and before.tally.sounds:
+        saved.jobs.append(render_again)
+    if "judgments_per_sound" in changed and before.tally.ordered:
+        if before.state == Study.State.DRAFT:
+            saved.jobs.append(follow_setting)
+        else:
+            saved.notes.append(
+                "Sounds that are ordered already keep their number of judgments. "
+                "You can change that for each batch."
+            )
+    if after.on_prolific and "recruitment" in changed:
+        saved.notes.append(
+            f"The fee is {after.fee_percent}% and the tax on it {after.tax_percent}%. "
+            "Check both against your Prolific account."
+        )
+    sitting_changed = changed & {"pay_per_task", "tasks_per_sitting"}
+    if after.on_prolific and after.reward and sitting_changed and "reward" not in changed:
+        saved.notes.append(
+            f"The reward stays at {after.reward}, and whatever people earn beyond it is a bonus. "
+            "If you set another reward on Prolific, enter it here too."
+        )
+    return saved
 
 
 def spelled(value: Any) -> str:

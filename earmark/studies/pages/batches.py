@@ -18,7 +18,7 @@ COLUMNS = [
     Column("Batch"),
     Column("Sounds", numeric=True),
     Column("Held back", numeric=True),
-    Column("Judgments per sound"),
+    Column("Judgments"),
 ]
 
 

@@ -1,0 +1,96 @@
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from annotation.models import Annotator, Outcome, Report, Study
+from earmark.jobs.work import drain
+from earmark.studies import ledger
+from earmark.studies.accounts import admin_link
+from tests.studies.conftest import command, url
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).click()
+
+
+def follow(page, name):
+    page.get_by_role("link", name=name).last.click()
+
+
+def test_a_first_time_researcher_gets_from_a_sign_in_link_to_an_open_prolific_pilot(
+    site, new_page, settings, tone, tmp_path
+):
+    settings.PUBLIC_URL = site
+    paths = [tmp_path / f"{hertz}.wav" for hertz in (300, 400, 500)]
+    for path in paths:
+        path.write_bytes(tone(int(path.stem)))
+    page = new_page(permissions=["clipboard-read", "clipboard-write"])
+    page.goto(site + admin_link("ada"))
+    press(page, "Sign in")
+    page.get_by_label("New password", exact=True).fill("a wooden door")
+    page.get_by_label("confirmation").fill("a wooden door")
+    press(page, "Save the password")
+    page.get_by_label("Title of a new study").fill("Kitchen")
+    press(page, "Make the study")
+    expect(page.get_by_role("button", name="Open the study")).to_be_disabled()
+
+    follow(page, "Add sounds")
+    page.get_by_label("Audio files").set_input_files(paths)
+    page.locator("form:has([value=sounds]) button").click()
+    page.locator("[data-job]").wait_for()
+    drain()
+    follow(page, "preview and open the study")
+    follow(page, "draw a pilot batch")
+    page.get_by_label("Name of the batch").fill("pilot")
+    page.get_by_label("Number of sounds").fill("2")
+    press(page, "Draw the batch")
+    page.locator("[data-job]").wait_for()
+    drain()
+    follow(page, "open the study")
+
+    follow(page, "Edit who takes part")
+    expect(page.get_by_label("No consent")).to_be_hidden()
+    page.get_by_label("Prolific", exact=True).check()
+    page.get_by_label("Tasks per sitting").fill("1")
+    for outcome in Outcome:
+        page.get_by_label(outcome.label).fill(outcome.name)
+    press(page, "Start from a standard consent text")
+    press(page, "Save")
+    follow(page, "Back to the status")
+    follow(page, "Set the pay")
+    page.get_by_label("Pay per task").fill("0.25")
+    press(page, "Save")
+    follow(page, "Back to the status")
+    press(page, "Open the study")
+    expect(page.get_by_text("set 10 places, a reward of 0.25 GBP")).to_be_visible()
+    press(page, "Copy the link")
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+
+    study = Study.objects.get()
+    assert f"{study.key}/?PROLIFIC_PID=" in page.evaluate("navigator.clipboard.readText()")
+    assert (study.state, study.tally.ordered) == ("open", 20)
+    assert "IP address" in study.consent
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_every_page_passes_axe_and_fits_a_phone(site, new_page, prolific, owner, scheme):
+    command("open", "study")
+    person = Annotator.objects.create(
+        study=prolific, platform_id="5f" * 12, tasks_done=2, earned="0.70", seconds=900
+    )
+    Report.objects.create(sound=prolific.all_sounds.first(), annotator=person)
+    prolific.all_sounds.filter(reports__annotator=person).update(paused=True)
+    draft = Study.objects.create(slug="draft", title="A draft")
+    draft.members.create(user=owner.user, role=3)
+    names = ["setup", "batches", "task", "participants", "pay", "ledger", "people", "log"]
+    paths = [url(name, prolific) for name in names] + [
+        url("setup", draft),
+        url("pay_list", prolific, ledger.make_list(prolific, None, "bonus").pk),
+        url("withdrawal", prolific) + f"?who={person.pseudonym}",
+        *map(url, ["list", "account", "sign_in"]),
+    ]
+    page = new_page(owner, color_scheme=scheme)
+    for path in paths:
+        assert page.goto(site + path).status == 200
+        assert Axe().run(page).response["violations"] == [], path
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
