@@ -117,6 +117,8 @@ if _database["ENGINE"].endswith("sqlite3"):
 DATABASES = {"default": _database | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
+# A folder of clips, chosen in the browser. More than this go in a zip.
+DATA_UPLOAD_MAX_NUMBER_FILES = 500
 MEDIA_ROOT = HOME / "files"
 STORAGES: dict[str, dict[str, Any]] = {
     "default": {
