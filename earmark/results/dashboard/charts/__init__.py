@@ -36,7 +36,9 @@ def svg_file(figure: Figure, source: str) -> str:
     chart, frame = Canvas(FILE_WIDTH), Canvas(FILE_WIDTH)
     height = DRAWERS[figure.chart](chart, figure)
     frame.text(0, 16, figure.title, "strong", font_size=17)
-    summary = wrap(figure.summary, CHARACTERS_A_LINE)
+    summary = [
+        line for part in figure.summary.splitlines() for line in wrap(part, CHARACTERS_A_LINE)
+    ]
     for number, line in enumerate(summary):
         frame.text(0, 40 + number * LINE, line, "label")
     top = 40 + len(summary) * LINE

@@ -18,7 +18,7 @@ def cost_and_time(study: Study, run: Run, extras: Extras, totals: Totals, size: 
     currency = study.currency if extras.cost is None else extras.currency
     done = Effort(totals.sounds, totals.judgments, cost, totals.working_hours, totals.running_hours)
     # While collecting, most sounds have fewer judgments than they will get.
-    unfinished = study.tally.filled < study.tally.ordered
+    unfinished = study.state in (Study.State.OPEN, Study.State.PAUSED)
     each = study.judgments_per_sound if unfinished else totals.judgments / totals.sounds
     one, whole = done.projected(1, each), done.projected(size, each)
     efforts = [(f"These {done.sounds:,}", done), ("Each", one), (f"{size:,}", whole)]

@@ -64,7 +64,7 @@ def _verdict(test: Anova | None, name: str, classes: int) -> str:
         return "A test needs more sounds: the values do not vary within any class."
     p = "p < 0.001" if test.p < 0.001 else f"p = {test.p:.3f}"
     return (
-        f"The classes {'differ' if test.p < ALPHA else 'do not differ'} significantly in {name}: "
+        f"The classes {'differ' if test.p < ALPHA else 'do not differ'} significantly in {name}.\n"
         f"F({test.df_between}, {test.df_within}) = {test.f:.2f}, {p}, "
         f"η² = {test.eta_squared:.3f}, ω² = {test.omega_squared:.3f}."
     )

@@ -105,10 +105,10 @@ def typical(subject: Subject) -> Iterator[Figure]:
         ("typical-of-authors", "authors", "the crowd", "author_tag", found.authors),
     )
     for series, (key, side, other, condition, words) in enumerate(sides):
+        number = {0: "none is", 1: "one is"}.get(len(words), f"{len(words):,} are")
         summary = (
-            f"Of the {counted(found.shared, 'word')} that both use, {len(words):,} "
-            f"{'is' if len(words) == 1 else 'are'} significantly commoner with {side} than with "
-            f"{other}."
+            f"Of the {counted(found.shared, 'word')} that both use, {number} significantly "
+            f"commoner with {side} than with {other}."
         )
         if not words:
             summary += " More sounds may show a difference."
