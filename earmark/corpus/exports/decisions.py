@@ -1,5 +1,7 @@
 """What decides an export's tables besides its judgments: methods, exclusions and corrections."""
 
+from django.db.models import Exists, OuterRef
+
 from annotation.bulk import CHUNK
 from annotation.models import Annotator, Judgment, Study
 from crowdtruth.errors import InputError
@@ -30,8 +32,9 @@ class Decisions:
         # Only ever shown. A file must not choose what the server reads.
         self.vectors = storable(study.text("vectors"))[:200]
         self.excluded: set[str] = set()
-        self.of_annotators: dict[str, Correction] = {}
-        self.of_sounds: list[tuple[str, Correction]] = []
+        self.decided: set[str] = set()
+        # Each with the pseudonym or the sound's id that it is about, oldest first.
+        self.corrections: list[tuple[str, Correction]] = []
 
     def note_verdict(self, annotator: str, *, excluded: bool) -> None:
         """The default filter asks more of someone whom it has excluded before."""
@@ -42,46 +45,42 @@ class Decisions:
         kind = line.text("kind")
         if kind not in Correction.Kind.values:
             raise line.error(f"a correction is one of {', '.join(Correction.Kind.values)}.")
-        correction = Correction(kind=kind, summary=storable(line.text("summary")))
-        if kind in ON_ANNOTATORS:
-            self.of_annotators[storable(line.text("annotator"))] = correction
-            return
-        correction.tags = line.mapping("tags")
-        for word in (*correction.tags, *correction.tags.values()):
+        tags = line.mapping("tags")
+        for word in (*tags, *tags.values()):
             if split_keywords(word) != [word]:
                 raise line.error(f"{word!r:.60} is not one keyword in lower case.")
-        self.of_sounds.append((storable(line.text("sound")), correction))
+        subject = storable(line.text("annotator" if kind in ON_ANNOTATORS else "sound"))
+        if kind in ON_ANNOTATORS:
+            if subject in self.decided:
+                raise line.error(f"there is a decision on {subject!r:.40} already.")
+            self.decided.add(subject)
+            if kind == Correction.Kind.EXCLUDE:
+                self.excluded.add(subject)
+        summary = storable(line.text("summary"))
+        self.corrections.append((subject, Correction(kind=kind, tags=tags, summary=summary)))
 
     def apply(self, study: Study) -> list[str]:
         """Returns what to tell the user."""
-        corrections = [*self._decide_annotators(study), *self._correct_sounds(study)]
-        for correction in corrections:
-            correction.study = study
-        Correction.objects.bulk_create(corrections, CHUNK)
-        notes = [f"Took over {counted(len(corrections), 'correction')}."] if corrections else []
-        return notes + self._adopt_methods(study)
-
-    def _decide_annotators(self, study: Study) -> list[Correction]:
-        newcomers = study.all_annotators.filter(import_number=study.tally.last_import)
-        pks = dict(newcomers.filter(corrections=None).values_list("pseudonym", "pk"))
-        decided = {name: each for name, each in self.of_annotators.items() if name in pks}
-        by_hand = {name for name, each in decided.items() if each.kind == Correction.Kind.EXCLUDE}
-        excluded = [pks[name] for name in (self.excluded | by_hand) & pks.keys()]
+        number = study.tally.last_import
+        new = study.all_annotators.filter(import_number=number, corrections=None)
+        newcomers = dict(new.values_list("pseudonym", "pk"))
+        excluded = [newcomers[name] for name in self.excluded & newcomers.keys()]
         for start in range(0, len(excluded), CHUNK):
             Annotator.objects.filter(pk__in=excluded[start : start + CHUNK]).update(excluded=True)
-        for name, correction in decided.items():
-            correction.annotator_id = pks[name]
-        return list(decided.values())
-
-    def _correct_sounds(self, study: Study) -> list[Correction]:
-        earlier = Judgment.objects.filter(import_number__lt=study.tally.last_import)
-        unjudged = study.sounds.filter(corrections=None).values_list("pk", flat=True)
-        corrections = []
-        for source_id, correction in self.of_sounds:
-            correction.sound_id = unjudged.filter(source_id=source_id).first()
-            if correction.sound_id and not earlier.filter(sound=correction.sound_id).exists():
-                corrections.append(correction)
-        return corrections
+        earlier = Judgment.objects.filter(sound=OuterRef("pk"), import_number__lt=number)
+        untouched = study.sounds.filter(~Exists(earlier), corrections=None)
+        taken = []
+        for subject, correction in self.corrections:
+            correction.study = study
+            if correction.kind in ON_ANNOTATORS:
+                correction.annotator_id = newcomers.get(subject)
+            else:
+                correction.sound = untouched.filter(source_id=subject).first()
+            if correction.annotator_id or correction.sound_id:
+                taken.append(correction)
+        Correction.objects.bulk_create(taken, CHUNK)
+        notes = [f"Took over {counted(len(taken), 'correction')}."] if taken else []
+        return notes + self._adopt_methods(study)
 
     def _adopt_methods(self, study: Study) -> list[str]:
         methods = self.methods
