@@ -1,5 +1,6 @@
 """Files of judgments: CrowdFlower and Mechanical Turk exports, and plain tables."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,6 +13,8 @@ from crowdtruth.errors import InputError
 from crowdtruth.tables import read_table
 
 KEY_LENGTH = 24
+
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+")
 
 
 @dataclass(slots=True)
@@ -79,17 +82,14 @@ class JudgmentFile:
 
     def __iter__(self) -> Iterator[JudgmentRow]:
         repeats: dict[str, int] = {}
-        for number, cells in self._accepted_rows():
+        by_keyword = self.layout is layouts.KEYWORD_TABLE
+        for number, cells in self._joined_rows() if by_keyword else self._accepted_rows():
             for slot in self._slots:
-                sound, annotator = cells[slot.sound].strip(), cells[slot.annotator].strip()
-                text = cells[slot.keywords]
-                if text == "{}" and self.layout is layouts.MECHANICAL_TURK:
-                    text = ""  # Its spelling of a field that was left empty.
-                if not (sound or text.strip()) and slot is not self._slots[0]:
+                text = self._text(cells, slot)
+                if slot is not self._slots[0] and not (cells[slot.sound] + text).strip():
                     continue  # The last task of a batch may have fewer sounds.
-                if not (sound and annotator):
-                    column = self.table.columns[slot.annotator if sound else slot.sound]
-                    raise self.table.error(number, f"the cell under “{column}” is empty.")
+                sound = self._id(cells, slot.sound, number)
+                annotator = self._id(cells, slot.annotator, number)
                 source_id = "" if slot.judgment is None else cells[slot.judgment].strip()
                 key = _digest(f"{source_id}\0{sound}\0{annotator}\0{' '.join(text.split())}")
                 earlier = repeats[key] = repeats.get(key, -1) + 1
@@ -119,6 +119,23 @@ class JudgmentFile:
                 "Write it as 2015-01-31 14:05:00.",
             ) from None
 
+    def _id(self, cells: list[str], at: int, row: int) -> str:
+        value = cells[at].strip()
+        if not value:
+            raise self.table.error(row, f"the cell under “{self.table.columns[at]}” is empty.")
+        if "E+" in value and _ROUNDED.fullmatch(value):
+            raise self.table.error(
+                row,
+                f"the id {value} has been rounded by a spreadsheet, and may stand for several. "
+                "Use the original file, or open it with that column as text.",
+            )
+        return value
+
+    def _text(self, cells: list[str], slot: layouts.Slot) -> str:
+        # Mechanical Turk writes {} for a field that was left empty.
+        empty = ("", "{}") if self.layout is layouts.MECHANICAL_TURK else ("",)
+        return ", ".join([cells[at] for at in slot.keywords if cells[at] not in empty])
+
     @cached_property
     def _day_first(self) -> bool | None:
         columns = [at for at in (self._slots[0].started, self._slots[0].finished) if at is not None]
@@ -126,7 +143,9 @@ class JudgmentFile:
             cells[at] for _, cells in self.table.lists() for at in columns
         )
         # Both platforms are American.
-        return shown if self.layout is layouts.PLAIN else bool(shown)
+        return (
+            bool(shown) if self.layout in (layouts.CROWDFLOWER, layouts.MECHANICAL_TURK) else shown
+        )
 
     def _accepted_rows(self) -> Iterator[tuple[int, list[str]]]:
         columns = self.table.columns
@@ -138,6 +157,17 @@ class JudgmentFile:
                 self.notes = [f"Rejected assignments left out of {self.table.name}: {rejected:,}."]
             else:
                 yield number, cells
+
+    def _joined_rows(self) -> Iterable[tuple[int, list[str]]]:
+        """A row for each judgment, from one for each keyword in whatever order."""
+        slot = self._slots[0]
+        naming = [at for at in (slot.sound, slot.annotator, slot.judgment) if at is not None]
+        rows: dict[str, tuple[int, list[str]]] = {}
+        for number, cells in self.table.lists():
+            _, first = rows.setdefault("\0".join(cells[at] for at in naming), (number, cells))
+            if first is not cells:
+                first[slot.keywords[0]] += f", {cells[slot.keywords[0]]}"
+        return rows.values()
 
 
 def distinct_rows(files: Iterable[JudgmentFile]) -> Iterator[JudgmentRow]:

@@ -1,11 +1,13 @@
 """Where CrowdFlower, Mechanical Turk and plain tables keep the parts of a judgment."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from crowdtruth.tables import Table, column_name
 
-_NUMBERED = re.compile(r"(.*?)[ _.-]?(\d+)")
+_NUMBERED = re.compile(r"(.*?)[ _.-]?(\d{1,4})")
+# Mechanical Turk's whole form as JSON, which is never the keywords themselves.
+_FORM = "answer.taskanswers"
 
 
 @dataclass(frozen=True)
@@ -41,11 +43,14 @@ MECHANICAL_TURK = Layout(
 PLAIN = Layout(
     "plain",
     sound=("sound", "sound_id"),
-    annotator=("annotator", "worker", "annotator_id", "worker_id"),
+    annotator=("annotator", "worker", "annotator_id", "worker_id", "workerid"),
     judgment=("judgment", "judgment_id"),
     started=("started_at", "started"),
     finished=("finished_at", "finished", "submitted_at", "created_at"),
 )
+# Our own keywords.csv, which has a row for each keyword of a judgment.
+KEYWORD_TABLE = replace(PLAIN, name="keyword table", keywords=("keyword",))
+
 HEADER_NAMES = frozenset(
     {"hitid"}.union(
         *(
@@ -62,7 +67,7 @@ class Slot:
 
     sound: int
     annotator: int
-    keywords: int
+    keywords: tuple[int, ...]
     judgment: int | None
     started: int | None
     finished: int | None
@@ -72,10 +77,13 @@ class Slot:
 
 def recognise(table: Table) -> Layout:
     """The layout that the table's columns show."""
-    if "_worker_id" in table.columns:
+    columns = set(table.columns)
+    if "_worker_id" in columns:
         return CROWDFLOWER
-    if "workerid" in table.columns:
+    if "workerid" in columns and ("hitid" in columns or _stems(table, "answer.")):
         return MECHANICAL_TURK
+    if columns >= {"keyword", "tag"} and "keywords" not in columns:
+        return KEYWORD_TABLE
     return PLAIN
 
 
@@ -86,33 +94,35 @@ def find_slots(
     answers = _wanted(table, keywords, layout.keywords, "answer.")
     sounds = _wanted(table, sound, layout.sound, "input.")
     annotators = (column_name(annotator),) if annotator else layout.annotator
-    numbers = [""] if _first(_view(table, ""), answers) is not None else _numbers(table, answers)
-    if not sound and numbers == [""] and layout is MECHANICAL_TURK:
-        sounds += ("hitid",)
-    slots = []
-    for number in numbers:
-        view = _view(table, number)
-        # Numbered answers are about numbered sounds, never about an id of the whole task.
-        own = {name: at for name, at in view.items() if table.columns[at][-1:].isdigit()}
+
+    def slot(view: dict[str, int], where: dict[str, int], fields: tuple[int, ...]) -> Slot:
         who = _required(table, view, annotators, "annotator")
-        what = _required(table, view, answers, "keywords")
-        slots.append(
-            Slot(
-                sound=_required(table, own if len(numbers) > 1 else view, sounds, "sound"),
-                annotator=who,
-                keywords=what,
-                judgment=_first(view, layout.judgment),
-                started=_first(view, layout.started),
-                finished=_first(view, layout.finished),
-                plays=_first(view, layout.plays),
-                others={
-                    name: at
-                    for name, at in view.items()
-                    if at not in (who, what) and _is_about_the_sound(table, layout, name, at)
-                },
-            )
-        )
-    return slots
+        others = {name: at for name, at in view.items() if at not in (who, *fields)}
+        if layout is MECHANICAL_TURK:  # Its own Title and Description are the task's.
+            others = {_bare(name): at for name, at in others.items() if name.startswith("input.")}
+        optional = (layout.judgment, layout.started, layout.finished, layout.plays)
+        judgment, started, finished, plays = (_first(view, names) for names in optional)
+        what = _required(table, where, sounds, "sound")
+        return Slot(what, who, fields, judgment, started, finished, plays, others)
+
+    whole = _view(table, "")
+    numbered = {} if _first(whole, answers) is not None else _numbered(table, answers)
+    if any(
+        _split(column)[1] in numbered
+        for at, column in enumerate(table.columns)
+        if at not in numbered.values()
+    ):
+        # Numbered answers beside numbered sounds, which an id of the whole task cannot stand for.
+        slots = []
+        for number, field in numbered.items():
+            view = _view(table, number)
+            own = {name: at for name, at in view.items() if _split(table.columns[at])[1] == number}
+            slots.append(slot(view, own, (field,)))
+        return slots
+    if layout is MECHANICAL_TURK and not sound:
+        sounds += ("hitid",)
+    fields = tuple(numbered.values()) or (_required(table, whole, answers, "keywords"),)
+    return [slot(whole, whole, fields)]
 
 
 def _wanted(
@@ -121,38 +131,37 @@ def _wanted(
     """The names to look for. Mechanical Turk's only input, or only answer, needs no usual name."""
     if chosen:
         return (column_name(chosen),)
-    stems = {_split(column)[0] for column in table.columns if column.startswith(prefix)}
-    only = tuple(stems) if len(stems) == 1 else ()
-    return (*(prefix + name for name in usual if stems), *usual, *only)
+    stems = _stems(table, prefix)
+    if not stems:
+        return usual
+    only = tuple(stems) if len(stems) == 1 and _FORM not in stems else ()
+    return (*(prefix + name for name in usual), *only)
 
 
-def _numbers(table: Table, names: tuple[str, ...]) -> list[str]:
-    """The numbers of columns such as `Answer.keywords1`."""
-    found = {
-        number
-        for stem, number in map(_split, table.columns)
+def _stems(table: Table, prefix: str) -> set[str]:
+    return {_split(column)[0] for column in table.columns if column.startswith(prefix)}
+
+
+def _numbered(table: Table, names: tuple[str, ...]) -> dict[str, int]:
+    """Columns such as `Answer.keywords1`, by their numbers."""
+    return {
+        number: at
+        for at, (stem, number) in enumerate(map(_split, table.columns))
         if number and (stem in names or _bare(stem) in names)
     }
-    return sorted(found, key=int) or [""]
 
 
 def _view(table: Table, number: str) -> dict[str, int]:
-    """The columns by name, where those that end in `number` also go without it."""
+    """The columns under every name that they answer to. With "2", `Input.url2` is also `url`."""
     view = {column: at for at, column in enumerate(table.columns) if column}
     for column, at in list(view.items()):
+        view.setdefault(column.replace(" ", "_"), at)
         stem, suffix = _split(column)
         if number and suffix == number:
             view[stem] = at
-    # Mechanical Turk's own Keywords, Title and Description are about the task.
-    if "workerid" in view and any(name.startswith("answer.") for name in view):
-        view.pop("keywords", None)
+    if _stems(table, "answer."):
+        view.pop("keywords", None)  # Mechanical Turk's own are those that advertise the task.
     return view | {_bare(name): at for name, at in view.items() if _bare(name) != name}
-
-
-def _is_about_the_sound(table: Table, layout: Layout, name: str, at: int) -> bool:
-    if layout is MECHANICAL_TURK:
-        return table.columns[at].startswith("input.") and name == _bare(name)
-    return True
 
 
 def _split(column: str) -> tuple[str, str]:
@@ -173,7 +182,7 @@ def _required(table: Table, view: dict[str, int], names: tuple[str, ...], part: 
     if at is None:
         raise table.error(
             table.header_row,
-            f"there is no column “{names[0]}” for the {part}. Rename the column that holds it, "
-            f"or name it with --{part}. {table.listing}",
+            f"there is no column “{names[0]}”. Rename the column that holds the {part}, or name it "
+            f"with --{part}. {table.listing}",
         )
     return at

@@ -11,6 +11,8 @@ from crowdtruth.spam.spelling import incidence, spelled, stems
 
 # A keyword is a habit once it is in over half of someone's answers, and at least this many.
 HABIT_USES = 4
+# Unless this share of the people without that habit say it of the same sounds too.
+COMMONPLACE = 0.2
 # Where more than this share of a sound's listeners repeat themselves, so does what they heard.
 MONOTONOUS_SOUND = 2 / 3
 
@@ -43,6 +45,7 @@ class Answers:
         user, _, usage = distinct_pairs(annotator[answer], keyword)
         uses = np.bincount(usage, minlength=len(user))
         is_habit = (uses >= HABIT_USES) & (2 * uses > np.bincount(annotator)[user])
+        is_habit &= _rate_among_others(sound, answer, keyword, usage, is_habit) < COMMONPLACE
         habitual = sums(answer, is_habit[usage], len(sound)) > 0
         monotonous = sums(sound, habitual - MONOTONOUS_SOUND, sounds) > 1e-9
         keywords = incidence(keyword, offsets_by(answer, len(sound)), len(judgments.vocabulary))
@@ -56,6 +59,16 @@ class Answers:
             commonest=largest(user, uses, annotators).astype(np.int64),
             repetition=sums(user, uses * (uses - 1), annotators) / np.maximum(typed**2 - typed, 1),
         )
+
+
+def _rate_among_others(
+    sound: Ints, answer: Ints, keyword: Ints, usage: Ints, is_habit: Bools
+) -> Floats:
+    """For each person's keyword, how often those who lack the habit typed it where they did."""
+    entry = distinct_pairs(sound[answer], keyword)[2]
+    freely = sums(entry, ~is_habit[usage], 0)[entry]
+    could_have = np.bincount(sound)[sound[answer]] - sums(entry, is_habit[usage], 0)[entry]
+    return sums(usage, freely, 0) / np.maximum(sums(usage, could_have, 0), 1)
 
 
 def _familiar(words: csr_array, annotator: Ints) -> Bools:

@@ -100,8 +100,8 @@ def _is_another_language(found: Coverage) -> bool:
 
 def _misfit(answers: int, fitting: float, usual: float) -> str:
     return (
-        f"Their answers have little to do with the sounds: {fitting:.0f} of {answers} fit their own "
-        f"sound clearly better than other sounds. Guessing would give about "
+        f"Their answers have little to do with the sounds: {fitting:.0f} of {answers} fit their "
+        f"own sound clearly better than other sounds. Guessing would give about "
         f"{(1 - GOOD_RANK) * answers:.0f}, and the others who heard these sounds reach {usual:.0f}."
     )
 
@@ -109,5 +109,6 @@ def _misfit(answers: int, fitting: float, usual: float) -> str:
 def _nonsense(answers: int, shared: float, usual: float) -> str:
     return (
         f"Most of what they typed is in no dictionary. A word that anyone else used is in only "
-        f"{shared:.0f} of their {answers} answers; the others who heard these sounds reach {usual:.0f}."
+        f"{shared:.0f} of their {answers} answers; the others who heard these sounds reach "
+        f"{usual:.0f}."
     )

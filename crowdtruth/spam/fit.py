@@ -89,9 +89,7 @@ class _References:
         self.row[seen] = np.arange(len(seen))
         self.table: Matrix = np.zeros((len(seen) + 1, len(sample)), np.float32)
         profiles[:, seen].T.toarray(out=self.table[:-1])
-        likeness = self._cosines(profiles[: self.rivals])
-        np.fill_diagonal(likeness, 0)
-        self.patterns = _patterns(likeness)
+        self.patterns = _patterns(self._cosines(profiles[: self.rivals]), np.arange(self.rivals))
 
         # What each person put into each rival's profile, by person and piece.
         shares = _divided(vectors, norms[place])
@@ -100,12 +98,18 @@ class _References:
         self.keys, key = np.unique(self._keys(shares, chosen)[own], return_inverse=True)
         cells = shares.data[own], (key, place[answer][own])
         self.own_shares = csr_array(cells, shape=(len(self.keys), self.rivals))
+        # And by how much the rest of that profile must grow to have unit length again.
+        _, rest = _cosine_with_others(vectors, place, np.ones(len(chosen), bool))
+        growth = np.nan_to_num(norms[place] / rest - 1).astype(np.float32)
+        cells = growth, (answers.annotator[chosen], place)
+        shape = len(answers.commonest), len(sample)
+        self.growth = csr_array(cells, shape=shape)[:, : self.rivals]
 
     def compare(self, block: slice) -> tuple[Floats, Floats]:
         """The rank and the cosine of each answer in a block of whole sounds."""
         vectors, witness = self._vectors(block), self.answers.witness[block]
         _, sound = np.unique(self.answers.sound[block], return_inverse=True)
-        cosine = _cosine_with_others(vectors, sound, witness)
+        cosine, _ = _cosine_with_others(vectors, sound, witness)
 
         # An answer's own sound may be in the sample, and must play no part there.
         place = self.place[self.answers.sound[block]]
@@ -117,8 +121,8 @@ class _References:
         # Squaring lets the few sounds that are much like the answer outweigh the many that are not.
         typed_for = np.square(direct)
         scale = ASSOCIATION_WEIGHT / (np.sqrt(np.vecdot(typed_for, typed_for)) + FAINT)
-        own = (cosine + scale * np.vecdot(typed_for, _patterns(likeness)))[:, None]
-        rivals = direct[:, : self.rivals] - self._echo(vectors, block)
+        own = (cosine + scale * np.vecdot(typed_for, _patterns(likeness, place)))[:, None]
+        rivals = self._without_own_answers(direct[:, : self.rivals], vectors, block)
         rivals += scale[:, None] * (typed_for @ self.patterns.T)
         is_rival = (place >= 0) & (place < self.rivals)
         rivals[is_rival, place[is_rival]] = np.nan
@@ -137,17 +141,18 @@ class _References:
         cosines: Matrix = csr_array(parts, shape=(vectors.shape[0], len(self.table))) @ self.table
         return cosines
 
-    def _echo(self, vectors: csr_array, block: slice) -> Matrix:
-        """The part of each answer's cosine with each rival that is its own author's doing.
+    def _without_own_answers(self, cosines: Matrix, vectors: csr_array, block: slice) -> Matrix:
+        """Each answer's cosines with the rivals, had its author not judged them.
 
-        Left in, it would make someone's favourite words fit every sound but the one in hand.
+        Otherwise someone's favourite words would fit every sound but the one in hand.
         """
         keys = self._keys(vectors, block)
         at = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
         parts = vectors.data * (self.keys[at] == keys), at, vectors.indptr
         by_key = csr_array(parts, shape=(vectors.shape[0], len(self.keys)))
-        echo: Matrix = (by_key @ self.own_shares).toarray()
-        return echo
+        growth = self.growth[self.answers.annotator[block]].toarray()
+        rest: Matrix = (cosines - (by_key @ self.own_shares).toarray()) * (1 + growth)
+        return rest
 
     def _keys(self, vectors: csr_array, chosen: slice | Ints) -> Ints:
         annotator = self.answers.annotator[chosen][owners(vectors.indptr)].astype(np.int64)
@@ -155,23 +160,31 @@ class _References:
         return keys
 
 
-def _patterns(likeness: Matrix) -> Matrix:
-    """Rows scaled and centred in place: a sound that is a little like all is then like none."""
+def _patterns(likeness: Matrix, place: Ints) -> Matrix:
+    """Rows scaled and centred in place: a sound that is a little like all is then like none.
+
+    A sound's likeness to itself, at its `place` among the references if it has one, is left out.
+    """
+    itself = np.flatnonzero(place >= 0), place[place >= 0]
+    likeness[itself] = 0
     likeness /= np.sqrt(np.vecdot(likeness, likeness))[:, None] + TIE
-    likeness -= likeness.mean(axis=1, keepdims=True)
+    others = (likeness.shape[1] - (place >= 0)).astype(np.float32)
+    likeness -= (likeness.sum(axis=1) / others)[:, None]
+    likeness[itself] = 0
     return likeness
 
 
-def _cosine_with_others(vectors: csr_array, sound: Ints, witness: Bools) -> Floats:
-    """Each unit vector's cosine with the sum of the other witnesses on its sound."""
-    answer, sounds = owners(vectors.indptr), sound[-1] + 1
+def _cosine_with_others(vectors: csr_array, sound: Ints, witness: Bools) -> tuple[Floats, Floats]:
+    """Each unit vector's cosine with the sum of the other witnesses on its sound, and its norm."""
+    answer, sounds = owners(vectors.indptr), sound.max() + 1
     cell_sound, _, cell = distinct_pairs(sound[answer], vectors.indices)
     own = vectors.data * witness[answer]
     total = sums(cell, own, len(cell_sound))
     dot = sums(answer, vectors.data * (total[cell] - own), len(sound))
     squared = sums(cell_sound, total**2, sounds)[sound] - witness * (2 * dot + 1)
     has_others = sums(sound, witness, sounds)[sound] > witness
-    return dot / np.sqrt(np.where(has_others, squared, np.nan))
+    norm = np.sqrt(np.where(has_others, squared, np.nan))
+    return dot / norm, norm
 
 
 def _sample(ids: Strings, sounds: Ints) -> Ints:

@@ -19,9 +19,11 @@ PRIOR_ANSWERS = 20
 PRIOR_LISTENERS = 12
 # The clearest sounds may lean this many times as far as the study does.
 MAX_LEAN = 1.5
-# The others' mean rank on a person's sounds: at the first nothing can be told, at the second all.
-# It is 0.5 where all sounds are alike, and 0.83 on the VU corpus.
-ALIKE, DISTINCT = 0.6, 0.72
+# The mean ranks between which evidence goes from counting for nothing to counting in full, in the
+# whole study and among the others on a person's own sounds. The mean is 0.45 to 0.6 where all
+# sounds are alike, and 0.84 on the VU corpus.
+STUDY_RANKS = (0.6, 0.68)
+OWN_RANKS = (0.6, 0.72)
 # Honest people differ: how far their ranks lean beside the others', and the share of people.
 SKILLS = {0.4: 0.03, 0.7: 0.17, 1.0: 0.8}
 # A narrow vocabulary is suspect, but counts for at most this much: a few answers that fit.
@@ -56,11 +58,11 @@ class Panel:
 def log_odds_of_not_listening(panel: Panel, repetition: Floats) -> Floats:
     """For each annotator. `repetition` is the chance that two of their keywords are the same."""
     usual_rank, usual_cosine = panel.usual(panel.rank), panel.usual(panel.cosine)
-    can_tell = np.clip((usual_rank - ALIKE) / (DISTINCT - ALIKE), 0, 1)
+    study_rank = max(panel.rank[panel.witness].sum() / max(panel.witness.sum(), 1), STUDY_RANKS[0])
+    can_tell = np.interp(usual_rank, OWN_RANKS, (0, 1)) * np.interp(study_rank, STUDY_RANKS, (0, 1))
     expected = panel.others(panel.rank) + PRIOR_LISTENERS * usual_rank[panel.annotator]
     expected /= panel.listeners + PRIOR_LISTENERS
-    study_mean = max(panel.rank[panel.witness].sum() / max(panel.witness.sum(), 1), ALIKE)
-    lean = np.clip((expected - 0.5) / (study_mean - 0.5), 0, MAX_LEAN) * can_tell[panel.annotator]
+    lean = np.clip((expected - 0.5) / (study_rank - 0.5), 0, MAX_LEAN) * can_tell[panel.annotator]
 
     # An honest rank has the density f^lean / Z(lean), where f is the study's.
     bins = np.digitize(panel.rank, RANK_BINS[1:-1])

@@ -12,6 +12,7 @@ from crowdtruth.tables.grids import Grid, grids
 
 # How far down the header may stand, below titles and comments.
 MAX_HEADER_ROW = 100
+MAX_COLUMNS = 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,6 +106,8 @@ def read_table(
                 best, table = merit, Table(name, columns, number, grid, until_blank)
     if table is None:
         raise InputError(f"{name} is empty.")
+    if len(table.columns) > MAX_COLUMNS:
+        raise table.error(table.header_row, f"there are more than {MAX_COLUMNS:,} columns.")
     for column in sorted(expected):
         if table.columns.count(column) > 1:
             raise table.error(table.header_row, f"two columns are named “{column}”.")
