@@ -1,17 +1,62 @@
 """The annotator's page. Opening it stores nothing, so a link preview makes no annotator."""
 
+from typing import Any
+
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.views.decorators.http import require_safe
 
-from annotation.models import Study
+from annotation import pay, screens, steps, texts
+from annotation.models import Annotator, Outcome, Study
+from annotation.models.sounds import ON_OFFER
+from annotation.playback import audio_url
+from annotation.submitting import MAX_TEXT
+from crowdtruth import keywords, outliers
+
+# With no sound on offer, a preview looks this far for some with audio.
+PREVIEW_SEARCH = 200
 
 
 @login_not_required
+@require_safe
 def start(request: HttpRequest, key: str) -> HttpResponse:
-    return preview(request, get_object_or_404(Study, key=key))
+    study = get_object_or_404(Study, key=key)
+    api = reverse("annotation:join", args=[key]).removesuffix("join")
+    return _page(request, study, api=api, draft=study.state == Study.State.DRAFT)
 
 
 def preview(request: HttpRequest, study: Study) -> HttpResponse:
-    """The page as an annotator gets it, storing nothing. The caller checks access."""
-    return render(request, "base.html")
+    """Every screen in turn, run by the browser alone. The caller checks access."""
+    nobody = Annotator()
+    shown = [screens.step(study, nobody, step) for step in steps.steps_of(study)]
+    size = study.sounds_per_task
+    sounds = list(study.sounds.filter(ON_OFFER).order_by("shuffle")[:size])
+    sounds = sounds or list(filter(audio_url, study.sounds[:PREVIEW_SEARCH]))[:size]
+    task = screens.task(study, nobody, 0, sounds)
+    task["sounds"] = task["sounds"] or screens.step(study, nobody, "practice")["sounds"]
+    nobody.outcome, nobody.tasks_done = Outcome.COMPLETED, study.tasks_per_sitting or 1
+    nobody.earned, nobody.reward = study.pay_per_task * nobody.tasks_done, pay.fixed_reward(study)
+    # Researchers may preview too, and the completion code is worth money.
+    ending = screens.ending(study, nobody) | {"code": "", "return_url": ""}
+    return _page(request, study, preview=[*shown, task, ending])
+
+
+def _page(request: HttpRequest, study: Study, **settings: Any) -> HttpResponse:
+    words = texts.texts(study.language)
+    settings |= {
+        "texts": {name: text for name, text in words.items() if not name.startswith("default_")},
+        "instructions": texts.instructions(study),
+        "debrief": words["default_debrief"],
+        "prolific": study.on_prolific,
+        "currency": study.currency,
+        "paid": bool(study.pay_per_task or pay.fixed_reward(study)),
+        "separators": keywords.SEPARATORS.pattern,
+        "spaces": keywords.SPACES.pattern,
+        "maxText": MAX_TEXT,
+        "maxKeywords": outliers.MAX_KEYWORDS,
+        "maxWords": outliers.MAX_WORDS,
+    }
+    context = {"settings": settings, "texts": words, "lang": texts.page_language(study.language)}
+    return render(request, "annotation/listen.html", context)

@@ -1,5 +1,9 @@
-"""Audio for browsers, at signed addresses: a media request may come without cookies."""
+"""Audio for browsers, at signed addresses: a media request may come without cookies.
 
+An annotator's addresses hold a row's key, and nothing that says what the sound is.
+"""
+
+import io
 from pathlib import PurePosixPath
 
 from django.conf import settings
@@ -7,9 +11,11 @@ from django.contrib.auth.decorators import login_not_required
 from django.core import signing
 from django.core.files.storage import default_storage
 from django.http import Http404, HttpRequest, HttpResponseBase, StreamingHttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
+from django.views.decorators.http import require_safe
 
+from annotation import trials
 from annotation.models import Sound
 
 LINK_SECONDS = 24 * 3600
@@ -17,26 +23,60 @@ TYPES = {".mp3": "audio/mpeg", ".wav": "audio/wav"}
 
 
 def audio_url(sound: Sound) -> str:
-    """Where a browser gets the sound: our rendition, else the audio that it links to, else ''."""
-    if sound.rendition:
-        return reverse("annotation:audio", args=[signing.dumps(sound.rendition, salt="audio")])
-    return str(sound.details.get("preview-hq-mp3", ""))
+    """Where a browser gets the sound, or '' if it has no audio."""
+    return sound_url(sound) if sound.rendition or sound.link else ""
+
+
+def sound_url(sound: Sound) -> str:
+    return _signed("audio", str(sound.pk))
+
+
+def trial_url(name: str) -> str:
+    return _signed("trial", name)
 
 
 @login_not_required
+@require_safe
 def audio(request: HttpRequest, token: str) -> HttpResponseBase:
+    """Our rendition, or else the way to the audio that the sound links to."""
+    sound = get_object_or_404(Sound, pk=_unsigned("audio", token))
+    if not sound.rendition:
+        if not sound.link:
+            raise Http404
+        return redirect(sound.link)
+    if settings.S3_BUCKET:
+        return redirect(default_storage.url(sound.rendition))
+    try:
+        path = default_storage.path(sound.rendition)
+        return _in_ranges(request, path, PurePosixPath(sound.rendition).suffix)
+    except FileNotFoundError:
+        raise Http404 from None
+
+
+@login_not_required
+@require_safe
+def trial(request: HttpRequest, token: str) -> HttpResponseBase:
+    return _in_ranges(request, io.BytesIO(trials.recording(_unsigned("trial", token))), ".wav")
+
+
+def _signed(view: str, value: str) -> str:
+    return reverse(f"annotation:{view}", args=[signing.TimestampSigner(salt=view).sign(value)])
+
+
+def _unsigned(view: str, token: str) -> str:
+    try:
+        return signing.TimestampSigner(salt=view).unsign(token, LINK_SECONDS)
+    except signing.BadSignature:
+        raise Http404 from None
+
+
+def _in_ranges(request: HttpRequest, source: str | io.BytesIO, suffix: str) -> HttpResponseBase:
+    """Safari plays only what is served by Range, which Django's own responses do not do."""
     from werkzeug.exceptions import RequestedRangeNotSatisfiable
     from werkzeug.utils import send_file
 
     try:
-        name = signing.loads(token, salt="audio", max_age=LINK_SECONDS)
-        if settings.S3_BUCKET:
-            return redirect(default_storage.url(name))
-        sent = send_file(
-            default_storage.path(name), request.META, TYPES[PurePosixPath(name).suffix]
-        )
-    except (signing.BadSignature, FileNotFoundError):
-        raise Http404 from None
+        sent = send_file(source, request.META, TYPES[suffix], download_name=f"sound{suffix}")
     except RequestedRangeNotSatisfiable as refusal:
         sent = refusal.get_response()
     return StreamingHttpResponse(sent.response, status=sent.status_code, headers=dict(sent.headers))

@@ -16,7 +16,7 @@ from django.utils import timezone
 from annotation.bulk import in_chunks
 from annotation.models import Judgment, Sound, Study, Tally, Task
 from annotation.models.sounds import LINK, web_address
-from annotation.tally import locked, note_change, recount_totals
+from annotation.tally import locked, recount_totals
 
 
 def refresh(study: Study) -> None:
@@ -35,19 +35,6 @@ def settle(study: Study, sounds: Iterable[int]) -> None:
     for chunk in in_chunks(sorted(sounds)):
         with locked(study) as tally:
             recount(tally, chunk)
-
-
-def publish(study: Study, import_number: int) -> None:
-    """Show an import's rows, all at once. Follow it with `refresh(study)`.
-
-    It may be part of a small transaction, as its first statement.
-    """
-    with locked(study) as tally:
-        tally.last_import = import_number
-        tally.unsettled_at = timezone.now()
-        # A recount that began before this saw fewer rows.
-        tally.recounts += 1
-        note_change(tally)
 
 
 def order(study: Study, sounds: Iterable[int], wanted: int, batch: str | None = None) -> None:

@@ -1,19 +1,57 @@
-// <sound-player src name duration peaks wide>: a play button, and with `wide` a waveform to seek in.
+// <sound-player src name duration peaks wide preload>: a play button, and with `wide` a waveform to seek in.
+// `play-label`, `pause-label` and `position-label` translate it. It sends the events `started`, `heard`
+// (with the seconds played) and `loading` (the audio arrived, or failed to).
 // All sound goes through <audio>, which iOS plays in silent mode too. One sound plays at a time.
+const RETRIES = 4;
+
 let playing = null;
 
 class SoundPlayer extends HTMLElement {
   connectedCallback() {
     if (this.audio) return;
     this.audio = new Audio();
-    this.audio.preload = "none";
+    this.audio.preload = this.hasAttribute("preload") ? "auto" : "none";
     this.audio.src = this.getAttribute("src");
     this.innerHTML = `<button type="button" class="play"></button>`;
     this.button = this.firstChild;
     this.button.onclick = () => this.toggle();
     if (this.hasAttribute("wide")) this.addWaveform();
-    for (const event of ["play", "pause", "error"]) this.audio.addEventListener(event, () => this.show());
+    for (const event of ["play", "pause", "error", "loadedmetadata"]) this.audio.addEventListener(event, () => this.show());
+    this.track();
+    this.retry();
     this.show();
+  }
+
+  emit(name, detail) {
+    if (this.isConnected) this.dispatchEvent(new CustomEvent(name, { detail, bubbles: true }));
+  }
+
+  // A play counts once sound comes out, and a jump along the waveform is not listening.
+  track() {
+    let position = 0;
+    this.audio.onseeking = () => (position = this.audio.currentTime);
+    this.audio.onplaying = () => {
+      if (this.asked) this.emit("started");
+      this.asked = false;
+    };
+    this.audio.ontimeupdate = () => {
+      if (this.audio.currentTime > position && !this.audio.seeking) this.emit("heard", this.audio.currentTime - position);
+      position = this.audio.currentTime;
+    };
+  }
+
+  retry() {
+    let failures = 0;
+    this.audio.onloadedmetadata = () => this.emit("loading");
+    this.audio.onerror = () => {
+      this.emit("loading");
+      if (failures === RETRIES || !this.hasAttribute("preload")) return;
+      setTimeout(() => this.isConnected && this.audio.error && this.audio.load(), 500 * 3 ** failures++);
+    };
+  }
+
+  label(name, english) {
+    return this.getAttribute(`${name}-label`) ?? `${english} ${this.getAttribute("name")}`;
   }
 
   disconnectedCallback() {
@@ -32,7 +70,7 @@ class SoundPlayer extends HTMLElement {
       `<span class="wave">${svg}${svg}<input type="range" max="1" step="0.02" value="0"></span><span class="time"></span>`,
     );
     this.slider = this.querySelector("input");
-    this.slider.setAttribute("aria-label", `Position in ${this.getAttribute("name")}`);
+    this.slider.setAttribute("aria-label", this.label("position", "Position in"));
     this.slider.oninput = () => {
       if (this.duration) this.audio.currentTime = this.slider.value * this.duration;
       this.show();
@@ -40,13 +78,24 @@ class SoundPlayer extends HTMLElement {
   }
 
   get duration() {
-    return this.audio.duration || Number(this.getAttribute("duration"));
+    return (Number.isFinite(this.audio.duration) && this.audio.duration) || Number(this.getAttribute("duration"));
   }
 
   toggle() {
-    if (!this.audio.paused && !this.audio.error) return this.audio.pause();
+    if (this.audio.paused || this.audio.error) this.play();
+    else this.audio.pause();
+  }
+
+  restart() {
+    this.audio.pause();
+    this.audio.currentTime = 0;
+    this.play();
+  }
+
+  play() {
     playing?.audio.pause();
     playing = this;
+    this.asked = true;
     if (this.audio.error) this.audio.load();
     this.audio.play().catch(() => this.show());
   }
@@ -55,8 +104,8 @@ class SoundPlayer extends HTMLElement {
     const on = !this.audio.paused && !this.audio.error;
     this.toggleAttribute("playing", on);
     this.toggleAttribute("failed", Boolean(this.audio.error));
-    this.button.title = this.audio.error ? "The audio could not be loaded" : "";
-    this.button.setAttribute("aria-label", `${on ? "Pause" : "Play"} ${this.getAttribute("name")}`);
+    this.button.title = this.audio.error && this.hasAttribute("name") ? "The audio could not be loaded" : "";
+    this.button.setAttribute("aria-label", on ? this.label("pause", "Pause") : this.label("play", "Play"));
     if (!this.slider) return;
     const played = this.audio.currentTime / this.duration || 0;
     this.slider.value = played;

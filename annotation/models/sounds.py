@@ -7,12 +7,13 @@ from django.db import models
 from annotation.models.studies import Study
 
 ON_OFFER = models.Q(free__gt=0, paused=False)
+SHUFFLE_RANGE = 2**31
 # Where `details` has the address of audio that is kept elsewhere.
 LINK = "preview-hq-mp3"
 
 
 def shuffled() -> int:
-    return secrets.randbits(31)
+    return secrets.randbelow(SHUFFLE_RANGE)
 
 
 class Sound(models.Model):

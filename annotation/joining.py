@@ -1,0 +1,96 @@
+"""Becoming an annotator, by a plain link or from Prolific."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+
+from django.utils import timezone
+
+from annotation import endings, screens
+from annotation.models import Annotator, Outcome, Reason, Study
+from annotation.screens import Screen
+from annotation.tally import locked, saving
+from annotation.texts import texts
+from annotation.throttle import Throttle
+from annotation.visits import current_screen
+from crowdtruth.errors import InputError
+
+# A full lecture hall may start at once, from behind one address.
+NEWCOMERS = Throttle("newcomers", limit=500, seconds=600)
+
+
+class TooManyNewcomers(Exception):
+    """One address has made more annotators than a class would."""
+
+
+@dataclass(frozen=True)
+class Arrival:
+    # Random, and chosen by the browser, so that a repeated request finds the same person.
+    nonce: str = ""
+    prolific_pid: str = ""
+    prolific_study: str = ""
+    prolific_session: str = ""
+
+
+def join(study: Study, arrival: Arrival, address: str) -> Screen:
+    """Find or make the annotator, and return their screen with their `token`."""
+    if study.state == Study.State.DRAFT:
+        raise InputError(texts(study.language)["not_open"])
+    if study.on_prolific and not arrival.prolific_pid:
+        raise InputError(texts(study.language)["needs_prolific"])
+    token = _token(study, arrival)
+    known = {"platform_id": arrival.prolific_pid} if study.on_prolific else {"token": token}
+    with locked(study):
+        # Leaving out the empty id lets SQLite use the index, which leaves it out too.
+        people = (
+            study.all_annotators.exclude(platform_id="")
+            if study.on_prolific
+            else study.all_annotators
+        )
+        annotator = people.filter(**known).first()
+        if annotator is None:
+            annotator = Annotator(study=study, **known)
+            endings.end_if_due(study, annotator)
+            if annotator.outcome:
+                return screens.ending(study, annotator)
+            if not NEWCOMERS.allow(f"{study.pk} {address}"):
+                raise TooManyNewcomers
+            annotator.save()
+            study.tally.annotators += 1
+        if annotator.withdrawal_requested_at:
+            return screens.withdrawn()
+        with saving(annotator):
+            if _back_for_another_sitting(annotator, arrival):
+                if annotator.tasks_done or annotator.outcome not in endings.PASSING:
+                    refused = Annotator(outcome=Outcome.SCREENED_OUT, reason=Reason.TOOK_PART)
+                    return screens.ending(study, refused)
+                annotator.outcome, annotator.token = "", None
+            annotator.active_at = timezone.now()
+            if annotator.token is None:
+                _admit(study, annotator, arrival, token)
+            return current_screen(study, annotator) | {"token": annotator.token}
+
+
+def _token(study: Study, arrival: Arrival) -> str:
+    nonce = "" if study.on_prolific else arrival.nonce
+    return hashlib.sha256(f"{study.pk} {nonce or secrets.token_hex()}".encode()).hexdigest()[:40]
+
+
+def _back_for_another_sitting(annotator: Annotator, arrival: Arrival) -> bool:
+    """A later study on Prolific may use the same link. The old code must not pay them again."""
+    return bool(annotator.outcome) and annotator.prolific_study not in ("", arrival.prolific_study)
+
+
+def _admit(study: Study, annotator: Annotator, arrival: Arrival, token: str) -> None:
+    """Give a token to someone from Prolific, who may be known from an imported file."""
+    annotator.token = token
+    annotator.prolific_study = arrival.prolific_study
+    annotator.prolific_session = arrival.prolific_session
+    study.tally.annotators += annotator.import_number > study.tally.last_import
+    annotator.import_number = 0
+    annotator.heard = annotator.judgments.count()
+    elsewhere = Annotator.objects.filter(
+        study__in=study.turns_away.all(), platform_id=arrival.prolific_pid, judgments__isnull=False
+    )
+    if elsewhere.exclude(platform_id="").exists():
+        endings.end(study, annotator, Outcome.SCREENED_OUT, Reason.TOOK_PART)

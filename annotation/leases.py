@@ -1,0 +1,102 @@
+"""Handing sounds out, and taking back those of abandoned tasks. The study must be locked."""
+
+import random
+from datetime import timedelta
+
+from django.db.models import Exists, F, OuterRef
+from django.db.models.functions import Random
+from django.utils import timezone
+
+from annotation import pay, slots
+from annotation.models import Annotator, Judgment, Report, Sound, Study, Task
+from annotation.models.sounds import ON_OFFER, SHUFFLE_RANGE, shuffled
+from annotation.tally import saving
+
+# A task takes about a minute, and the page renews its lease while someone is at work.
+LEASE = timedelta(minutes=15)
+# How long after that the budget keeps the task's pay, for someone whose connection dropped.
+GRACE = timedelta(minutes=30)
+
+
+def pick(study: Study, annotator: Annotator) -> list[Sound]:
+    """Up to a task's worth of sounds with a free slot, which this person has not had.
+
+    They are read from a random point in the shuffle, by an index that holds only the sounds on
+    offer, so the cost does not grow with the study.
+    """
+    theirs = {"annotator": annotator.pk, "sound": OuterRef("pk")}
+    new = study.sounds.filter(
+        ON_OFFER,
+        ~Exists(Judgment.objects.filter(**theirs)),
+        ~Exists(Report.objects.filter(**theirs)),
+    )
+    new = new.only("study", "duration", "peaks").order_by("shuffle")
+    start, size = shuffled(), study.sounds_per_task
+    sounds = list(new.filter(shuffle__gte=start)[:size])
+    if len(sounds) < size:
+        sounds += new.filter(shuffle__lt=start)[: size - len(sounds)]
+    random.shuffle(sounds)
+    return sounds
+
+
+def lease(study: Study, annotator: Annotator, sounds: list[Sound]) -> Task:
+    """Open a task with sounds that `pick` found, and set its pay aside."""
+    keys = [sound.pk for sound in sounds]
+    _take(keys)
+    pay.hold(study, annotator, study.pay_per_task)
+    return Task.objects.create(
+        study=study,
+        annotator=annotator,
+        sounds=keys,
+        pay=study.pay_per_task,
+        due_at=timezone.now() + LEASE,
+    )
+
+
+def unfinished(annotator: Annotator) -> Task | None:
+    return Task.objects.filter(annotator=annotator, submitted_at=None).first()
+
+
+def renew(study: Study, annotator: Annotator, task: Task) -> None:
+    """Extend a lease. One that ran out is taken up again, if its slots and its pay are there."""
+    if task.state != Task.State.OPEN:
+        welcome = study.state == Study.State.OPEN and not (annotator.excluded or annotator.outcome)
+        free = Sound.objects.filter(ON_OFFER, pk__in=task.sounds).count() == len(task.sounds)
+        if not (welcome and free and pay.can_afford(study, annotator, task.pay)):
+            return
+        _take(task.sounds)
+        pay.hold(study, annotator, task.pay)
+    with saving(task):
+        task.state, task.due_at = Task.State.OPEN, timezone.now() + LEASE
+
+
+def drop(study: Study, annotator: Annotator, task: Task) -> None:
+    """Forget an unfinished task."""
+    pay.release(study.tally, annotator)
+    task.delete()
+    slots.recount(study.tally, task.sounds)
+
+
+def reclaim(study: Study) -> bool:
+    """Take back the slots of expired leases, and the pay of those past their grace period."""
+    tasks = list(Task.objects.filter(study=study, due_at__lte=timezone.now()))
+    sounds = {key for task in tasks if task.state == Task.State.OPEN for key in task.sounds}
+    for task in tasks:
+        assert task.due_at
+        with saving(task):
+            if task.state == Task.State.OPEN:
+                task.state, task.due_at = Task.State.EXPIRED, task.due_at + GRACE
+            if task.due_at <= timezone.now():
+                task.state, task.due_at = Task.State.LAPSED, None
+                with saving(task.annotator):
+                    pay.release(study.tally, task.annotator)
+    if sounds:
+        slots.recount(study.tally, sounds)
+    return bool(tasks)
+
+
+def _take(sounds: list[int]) -> None:
+    # A new place in the shuffle gives a sound other neighbours in its next task.
+    Sound.objects.filter(pk__in=sounds).update(
+        free=F("free") - 1, shuffle=Random() * (SHUFFLE_RANGE - 1)
+    )

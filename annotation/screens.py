@@ -1,0 +1,62 @@
+"""What an annotator is shown, as the API sends it. `serializers.Screen` describes each field."""
+
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import urlencode
+
+from annotation import pay, steps, trials
+from annotation.models import Annotator, Sound, Study
+from annotation.playback import sound_url, trial_url
+
+Screen = dict[str, Any]
+
+PROLIFIC_RETURN = "https://app.prolific.com/submissions/complete"
+
+
+def step(study: Study, annotator: Annotator, name: str) -> Screen:
+    screen: Screen = {"screen": name, "version": steps.version(study, annotator, name)}
+    if name == "consent":
+        return screen | {"text": study.consent}
+    if name == "screening":
+        asked = [{"question": q["question"], "options": q["options"]} for q in study.screening]
+        return screen | {"questions": asked}
+    return screen | {
+        "sounds": [{"audio": trial_url(trial)} for trial in steps.trials_of(annotator, name)],
+        "choices": list(trials.CHOICES.get(name, [])),
+        "again": annotator.attempts > 0,
+    }
+
+
+def task(study: Study, annotator: Annotator, key: int, sounds: Sequence[Sound]) -> Screen:
+    """Of a sound, only its length and its outline: nothing that says what it is."""
+    return {
+        "screen": "task",
+        "task": key,
+        "sounds": [
+            {"audio": sound_url(sound), "duration": sound.duration, "peaks": sound.peaks}
+            for sound in sounds
+        ],
+        "tasks_done": annotator.tasks_done,
+        "tasks_per_sitting": study.tasks_per_sitting,
+        "pay": f"{annotator.earned:.2f}",
+    }
+
+
+def ending(study: Study, annotator: Annotator) -> Screen:
+    code = study.codes.get(annotator.outcome, "")
+    back = f"{PROLIFIC_RETURN}?{urlencode({'cc': code})}" if code and study.on_prolific else ""
+    return {
+        "screen": "ending",
+        "outcome": annotator.outcome,
+        "reason": annotator.reason,
+        "code": code,
+        "return_url": back,
+        "tasks_done": annotator.tasks_done,
+        "pay": f"{pay.owed(annotator):.2f}",
+        "participant": annotator.pseudonym if annotator.pk else "",
+        "text": study.debrief if annotator.tasks_done else "",
+    }
+
+
+def withdrawn() -> Screen:
+    return {"screen": "withdrawn"}

@@ -1,0 +1,101 @@
+"""Storing the answers to a task. The study must be locked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db.models import F
+from django.utils import timezone
+
+from annotation import pay, reports, slots
+from annotation.models import Annotator, Judgment, Sound, Study, Task
+from annotation.tally import note_change, saving
+from crowdtruth.errors import InputError
+from crowdtruth.keywords import split_keywords
+
+# More than twice what the outlier rules allow: eight keywords of fifty characters.
+MAX_TEXT = 1000
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What someone did with one sound. If it is `unheard`, the rest is ignored."""
+
+    text: str = ""
+    unheard: bool = False
+    plays: int = 0
+    pastes: int = 0
+    listened_ms: int = 0
+    spent_ms: int = 0
+
+
+def submit(study: Study, annotator: Annotator, task: Task, answers: Sequence[Answer]) -> None:
+    """Close an unfinished task: store its judgments and reports, and book its pay."""
+    _check(task, answers)
+    leased = task.state == Task.State.OPEN
+    rows = Sound.objects.filter(pk__in=task.sounds).values_list("pk", "ordered", "filled", "free")
+    has_room = {
+        key: (filled < ordered if leased else free > 0) for key, ordered, filled, free in rows
+    }
+    now = timezone.now()
+    judgments, unheard = [], []
+    for key, answer in zip(task.sounds, answers, strict=True):
+        if key not in has_room:  # The sound has been deleted.
+            continue
+        annotator.heard += 1
+        annotator.unheard_run = annotator.unheard_run + 1 if answer.unheard else 0
+        if answer.unheard:
+            unheard.append(key)
+            continue
+        judgments.append(
+            Judgment(
+                study_id=study.pk,
+                sound_id=key,
+                annotator_id=annotator.pk,
+                task_id=task.pk,
+                text=answer.text,
+                position=annotator.heard,
+                surplus=not has_room[key],
+                created_at=now,
+                seconds=answer.spent_ms / 1000,
+                listened=answer.listened_ms / 1000,
+                plays=answer.plays,
+                pastes=answer.pastes,
+            )
+        )
+    Judgment.objects.bulk_create(judgments)
+    if unheard:
+        reports.report(annotator, unheard)
+    counted = sum(not judgment.surplus for judgment in judgments)
+    with saving(task):
+        _book_pay(study, annotator, task, useful=counted > 0)
+        task.state, task.due_at, task.submitted_at = Task.State.DONE, None, now
+
+    if leased and counted == len(task.sounds) and not annotator.excluded:
+        # The usual case, where each leased slot becomes a filled one.
+        study.tally.filled += Sound.objects.filter(pk__in=task.sounds).update(
+            filled=F("filled") + 1
+        )
+    else:
+        slots.recount(study.tally, task.sounds)
+    if judgments:
+        study.tally.judgments += len(judgments)
+        note_change(study.tally)
+
+
+def _check(task: Task, answers: Sequence[Answer]) -> None:
+    if len(answers) != len(task.sounds):
+        raise InputError(f"This task needs {len(task.sounds)} answers, one for each sound.")
+    for number, answer in enumerate(answers, 1):
+        if not answer.unheard and not (answer.plays and split_keywords(answer.text)):
+            raise InputError(f"Sound {number} must be played, and given at least one keyword.")
+
+
+def _book_pay(study: Study, annotator: Annotator, task: Task, *, useful: bool) -> None:
+    """Past the grace period, a task is paid only if it fills a slot and the budget has room."""
+    if task.state == Task.State.LAPSED:
+        if not (useful and pay.can_afford(study, annotator, task.pay)):
+            task.pay = pay.ZERO
+            return
+        pay.hold(study, annotator, task.pay)
+    annotator.earned, annotator.held = annotator.earned + task.pay, pay.ZERO
+    annotator.tasks_done += 1

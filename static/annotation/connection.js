@@ -1,0 +1,73 @@
+// Talking to the server, and what the browser remembers between visits.
+import { notify, settings, text } from "./page.js";
+
+const TIMEOUT_MS = 20000;
+const LONGEST_WAIT_MS = 15000;
+
+const query = new URLSearchParams(location.search);
+export const prolific = settings.prolific
+  ? {
+      prolific_pid: query.get("PROLIFIC_PID") ?? "",
+      prolific_study: query.get("STUDY_ID") ?? "",
+      prolific_session: query.get("SESSION_ID") ?? "",
+    }
+  : {};
+
+// A value in localStorage or sessionStorage. A browser that refuses storage still has it until a reload.
+function remembered(storage, name) {
+  const key = () => ["earmark", settings.api, prolific.prolific_pid, prolific.prolific_study, name()].join();
+  let last = null;
+  return {
+    get() {
+      try {
+        return JSON.parse(window[storage].getItem(key()));
+      } catch {
+        return last;
+      }
+    },
+    set(value) {
+      last = value;
+      try {
+        if (value === null) window[storage].removeItem(key());
+        else if (!settings.preview) window[storage].setItem(key(), JSON.stringify(value));
+      } catch {}
+    },
+  };
+}
+
+// The tab knows who is at work in it. The device knows only who was last, and has to ask.
+export const tabToken = remembered("sessionStorage", () => "token");
+export const deviceToken = remembered("localStorage", () => "token");
+export const session = { token: null };
+export const draft = remembered("localStorage", () => session.token);
+
+export function signIn(token) {
+  session.token = token;
+  tabToken.set(token);
+  deviceToken.set(token);
+}
+
+export function post(action, body = {}) {
+  return fetch(settings.api + action, {
+    method: "POST",
+    headers: { "Content-Type": "application/json", Authorization: `Bearer ${session.token}` },
+    body: JSON.stringify(body),
+    signal: AbortSignal.timeout?.(TIMEOUT_MS),
+  });
+}
+
+// Every request is safe to repeat, so this keeps trying until the server has answered.
+export async function send(action, body) {
+  if (settings.preview) return { status: 200, data: settings.preview.shift() };
+  for (let wait = 500; ; wait = Math.min(wait * 2, LONGEST_WAIT_MS)) {
+    try {
+      const response = await post(action, body);
+      if (response.status < 500) return { status: response.status, data: await response.json() };
+    } catch {}
+    notify(text("retrying"));
+    await new Promise((resolve) => {
+      setTimeout(resolve, wait);
+      addEventListener("online", resolve, { once: true });
+    });
+  }
+}

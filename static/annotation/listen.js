@@ -1,0 +1,123 @@
+// The annotator's page: it shows whichever screen the server sends.
+import { deviceToken, draft, post, prolific, send, session, signIn, tabToken } from "./connection.js";
+import { button, h, heading, money, notify, settings, show, text } from "./page.js";
+import { steps } from "./steps.js";
+import { showTask } from "./task.js";
+
+const RENEW_MS = 60000;
+
+const area = document.getElementById("screen");
+let renewedAt = Date.now();
+
+async function act(action, body) {
+  if (area.inert) return;
+  area.inert = true;
+  area.setAttribute("aria-busy", true);
+  const { status, data } = await send(action, body);
+  area.inert = false;
+  area.removeAttribute("aria-busy");
+  renewedAt = Date.now();
+  notify("");
+  if (status === 200) {
+    if (data.token) signIn(data.token);
+    if (data.receipt) draft.set(null);
+    if (data.receipt && data.receipt !== "stored") notify(text(data.receipt));
+    display(data);
+  } else if (status === 401) {
+    forget();
+    if (action === "withdraw") display({ screen: "withdrawn" });
+    else welcome();
+  } else {
+    notify(status === 429 ? text("too_busy") : (data.detail ?? text("failed")));
+  }
+}
+
+function display(screen) {
+  if (screen.screen === "task") {
+    showTask(screen, (answers) => act("submit", { task: screen.task, answers }), session.token && leave());
+  } else if (screen.screen === "ending") {
+    ending(screen);
+  } else if (screen.screen === "withdrawn") {
+    forget();
+    show(heading("withdrawn_title"), h("p", text("withdrawn")));
+  } else {
+    steps[screen.screen](screen, (choices) => act("step", { version: screen.version, choices }));
+  }
+}
+
+function forget() {
+  draft.set(null);
+  signIn(null);
+}
+
+function resume(token) {
+  signIn(token);
+  act("resume", { drafted: draft.get()?.task });
+}
+
+function welcome() {
+  if (settings.draft) return show(heading("title"), h("p", text("not_open")));
+  if (!settings.preview && settings.prolific && !/^[a-z\d]/i.test(prolific.prolific_pid)) {
+    return show(heading("title"), h("p", text("needs_prolific")));
+  }
+  const nonce = crypto.getRandomValues(new Uint32Array(8)).join("-");
+  show(
+    heading("title"),
+    h("p", text("welcome")),
+    h("div.row", button("start", () => act("join", { nonce, ...prolific }), ".primary")),
+  );
+}
+
+function newPerson() {
+  signIn(null);
+  welcome();
+}
+
+function ending(screen) {
+  const fact = (name, value, style = "") => [h("dt", text(name)), h(`dd${style}`, value)];
+  const facts = [
+    screen.tasks_done ? fact("tasks_done", String(screen.tasks_done)) : [],
+    settings.paid ? fact("pay", money(screen.pay)) : [],
+    screen.code ? fact("code", screen.code, ".code") : [],
+  ].flat();
+  show(
+    heading("thanks"),
+    h("p", text([screen.outcome, screen.reason].filter(Boolean).join("_"))),
+    facts.length && h("dl.card.facts", facts),
+    screen.return_url && h("div.row", h("a.button.primary", { href: screen.return_url }, text("return"))),
+    screen.tasks_done && h("p.prose", screen.text || settings.debrief),
+    screen.participant && [h("p.help", text("reference", { code: screen.participant })), leave()],
+  );
+}
+
+function leave() {
+  const withdraw = () => act("withdraw", { prolific_session: prolific.prolific_session });
+  return h(
+    "div.leave",
+    !settings.prolific && h("p", button("new_person", newPerson, ".plain")),
+    h("details", h("summary", text("withdraw")), h("p", text("withdraw_warning")), button("withdraw_confirm", withdraw, ".danger")),
+  );
+}
+
+// Activity keeps the lease. If one of these requests is lost, the next will do.
+for (const event of ["input", "click", "heard"]) {
+  area.addEventListener(event, () => {
+    if (!session.token || area.inert || Date.now() - renewedAt < RENEW_MS) return;
+    renewedAt = Date.now();
+    post("renew").catch(() => {});
+  });
+}
+
+const known = tabToken.get() ?? (settings.prolific ? deviceToken.get() : null);
+const previous = deviceToken.get();
+if (known) {
+  resume(known);
+} else if (previous) {
+  show(
+    heading("title"),
+    h("p", text("welcome_back")),
+    h("div.row", button("same_person", () => resume(previous), ".primary"), button("new_person", newPerson)),
+  );
+} else {
+  welcome();
+}
