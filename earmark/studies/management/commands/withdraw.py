@@ -29,6 +29,7 @@ class Command(EarmarkCommand):
             withdraw(person, None)
         had_results = study.all_runs.exists()
         run_now(erase_withdrawn, study)
-        self.stdout.write("Erased. Backups and exports made earlier still hold their data.")
+        done = "No withdrawal is waiting any more." if who is None else "The person is erased."
+        self.stdout.write(f"{done} Earlier backups and exports still hold their data.")
         if had_results:
             current_run(study)
