@@ -33,8 +33,8 @@ def owners(offsets: Ints) -> Ints:
     return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
 
 
-def sums(group: Ints, values: NDArray[Any], groups: int) -> Floats:
-    """The sum of the values in each group."""
+def sums(group: Ints, values: NDArray[Any], groups: int = 0) -> Floats:
+    """The sum of the values in each group. `groups` is needed if the last may be empty."""
     return np.bincount(group, values, groups).astype(np.float64, copy=False)
 
 

@@ -11,10 +11,10 @@ from crowdtruth.spam.spelling import incidence, spelled, stems
 
 # A keyword is a habit once it is in over half of someone's answers, and at least this many.
 HABIT_USES = 4
-# Unless this share of the people without that habit say it of the same sounds too.
+# A habit may only be the truth about sounds that are alike. It is taken as such if this share of
+# the people without habits say the same of those sounds, or if this share of listeners has one.
 COMMONPLACE = 0.2
-# Where more than this share of a sound's listeners repeat themselves, so does what they heard.
-MONOTONOUS_SOUND = 2 / 3
+MONOTONOUS = 2 / 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,39 +36,42 @@ class Answers:
 
     @classmethod
     def of(cls, judgments: Judgments) -> "Answers":
-        sounds, annotators = len(judgments.sound_ids), len(judgments.annotator_ids)
-        judgment = owners(judgments.offsets)
+        annotators, judgment = len(judgments.annotator_ids), owners(judgments.offsets)
         sound, annotator, answer = distinct_pairs(
             judgments.sound[judgment], judgments.annotator[judgment]
         )
         answer, keyword, _ = distinct_pairs(answer, judgments.keyword)
-        user, _, usage = distinct_pairs(annotator[answer], keyword)
-        uses = np.bincount(usage, minlength=len(user))
-        is_habit = (uses >= HABIT_USES) & (2 * uses > np.bincount(annotator)[user])
-        is_habit &= _rate_among_others(sound, answer, keyword, usage, is_habit) < COMMONPLACE
-        habitual = sums(answer, is_habit[usage], len(sound)) > 0
-        monotonous = sums(sound, habitual - MONOTONOUS_SOUND, sounds) > 1e-9
         keywords = incidence(keyword, offsets_by(answer, len(sound)), len(judgments.vocabulary))
+
+        # A usage is one person's use of one keyword, over all their answers.
+        user, _, usage = distinct_pairs(annotator[answer], keyword)
+        uses = np.bincount(usage)
         typed = sums(user, uses, annotators)
+        is_habit = (uses >= HABIT_USES) & (2 * uses > np.bincount(annotator)[user])
+        varied = (sums(user, is_habit, annotators) == 0)[annotator]
         return cls(
             sound,
             annotator,
             keywords,
             familiar=_familiar(keywords @ spelled(judgments.vocabulary, stems), annotator),
-            witness=~habitual | monotonous[sound],
+            witness=_witnesses(sound, keywords, varied, usage, is_habit),
             commonest=largest(user, uses, annotators).astype(np.int64),
             repetition=sums(user, uses * (uses - 1), annotators) / np.maximum(typed**2 - typed, 1),
         )
 
 
-def _rate_among_others(
-    sound: Ints, answer: Ints, keyword: Ints, usage: Ints, is_habit: Bools
-) -> Floats:
-    """For each person's keyword, how often those who lack the habit typed it where they did."""
-    entry = distinct_pairs(sound[answer], keyword)[2]
-    freely = sums(entry, ~is_habit[usage], 0)[entry]
-    could_have = np.bincount(sound)[sound[answer]] - sums(entry, is_habit[usage], 0)[entry]
-    return sums(usage, freely, 0) / np.maximum(sums(usage, could_have, 0), 1)
+def _witnesses(
+    sound: Ints, keywords: csr_array, varied: Bools, usage: Ints, is_habit: Bools
+) -> Bools:
+    """`varied` marks the answers of the people who have no habit."""
+    answer = owners(keywords.indptr)
+    entry = distinct_pairs(sound[answer], keywords.indices)[2]
+    said_it = sums(usage, sums(entry, varied[answer])[entry])
+    could_have = sums(usage, sums(sound, varied)[sound[answer]])
+    peculiar = is_habit & (said_it < COMMONPLACE * could_have)
+    monotonous = sums(sound, ~varied) > MONOTONOUS * np.bincount(sound)
+    witness: Bools = (sums(answer, peculiar[usage]) == 0) | monotonous[sound]
+    return witness
 
 
 def _familiar(words: csr_array, annotator: Ints) -> Bools:

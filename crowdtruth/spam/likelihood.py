@@ -48,7 +48,7 @@ class Panel:
     def others(self, values: Floats | Bools) -> Floats:
         """For each answer, the sum over the other witnesses to its sound."""
         own = values * self.witness.astype(float)
-        return sums(self.sound, own, 0)[self.sound] - own
+        return sums(self.sound, own)[self.sound] - own
 
     def usual(self, values: Floats | Bools) -> Floats:
         """For each annotator, the mean over the other witnesses to their sounds, or 0."""

@@ -45,7 +45,7 @@ def grids(path: Path, name: str) -> list[Grid]:
         return [partial(_sheet, path, name, index) for index in sheets]
     if start == b"\xd0\xcf\x11\xe0":
         raise InputError(f"{name} is an old or password-protected Excel file. {_SAVE_AS}")
-    encoding = _encoding(telling_line, name)
+    encoding = encoding_of(telling_line, name)
     with path.open(encoding=encoding, errors="replace") as text:
         first_line = text.readline(1000)
     if "\0" in first_line:
@@ -55,7 +55,8 @@ def grids(path: Path, name: str) -> list[Grid]:
     return [partial(_delimited, path, name, encoding, delimiter) for delimiter in delimiters]
 
 
-def _encoding(line: bytes, name: str) -> str:
+def encoding_of(line: bytes, name: str) -> str:
+    """The codec for a file, from all of it or from its first line that is not ASCII."""
     from charset_normalizer import from_bytes
 
     # A line of UTF-16 may have been cut in the middle of its line break.

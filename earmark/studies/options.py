@@ -10,7 +10,7 @@ from annotation import texts
 from annotation.models import Study
 from crowdtruth.errors import InputError
 from crowdtruth.languages import find_language
-from crowdtruth.tables.grids import _encoding
+from crowdtruth.tables.grids import encoding_of
 from earmark.studies.editing import Saved, SettingsForm
 from earmark.studies.fields import CODES, MAX_TEXT, SETTINGS, OtherStudies, Text
 
@@ -77,7 +77,7 @@ def _read(path: Path) -> str:
         content = file.read(MAX_TEXT_BYTES + 1)
     if len(content) > MAX_TEXT_BYTES:
         raise InputError(f"{path} is too long: a text has up to {MAX_TEXT:,} characters.")
-    text = content.decode(_encoding(content, str(path)), errors="replace")
+    text = content.decode(encoding_of(content, str(path)), errors="replace")
     if "\0" in text:
         raise InputError(f"{path} is not plain text. Save it as a .txt file.")
     return text
