@@ -1,12 +1,13 @@
 """What an export holds: one run of a study, for the sounds that match a filter."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
+from django.db import connection
 from django.db.models import QuerySet
 
 import crowdtruth
@@ -112,7 +113,7 @@ class Contents:
         """Each sound in the order of import, with its index in the analysis if it has one."""
         analysed = self.results.rows.sound_pks.tolist() if self.results else []
         index = {pk: at for at, pk in enumerate(analysed)}
-        for page in self._pages(self.study.sounds, "pk", SoundRow._fields):
+        for page in self._pages(self.study.sounds, "pk", SoundRow._fields, list):
             yield from ((SoundRow._make(row), index.get(row[0])) for row in page)
 
     def judgments(self) -> Iterator[JudgmentRow]:
@@ -130,7 +131,7 @@ class Contents:
             *("annotator__simulated", "created_at", "position", "seconds", "listened"),
             *("plays", "pastes", "sound"),
         )
-        for page in self._pages(self.study.judgments, "sound", fields):
+        for page in self._pages(self.study.judgments, "sound", fields, _unconverted):
             first, last = np.searchsorted(scored, [page[0][0], page[-1][0] + 1])
             in_run = set(scored[first:last].tolist())
             for pk, sound, annotator, text, surplus, simulated, at, *measured in page:
@@ -152,7 +153,11 @@ class Contents:
                     }
 
     def _pages(
-        self, rows: QuerySet[Any], sound: str, fields: tuple[str, ...]
+        self,
+        rows: QuerySet[Any],
+        sound: str,
+        fields: tuple[str, ...],
+        fetch: Callable[[Any], list[tuple[Any, ...]]],
     ) -> Iterator[list[tuple[Any, ...]]]:
         """The rows whose field `sound` is a chosen one. `fields` has it, and starts with `pk`.
 
@@ -162,7 +167,16 @@ class Contents:
         if chosen is not None and len(chosen) <= CHUNK:
             rows = rows.filter(**{f"{sound}__in": chosen})
         ordered, column, last = rows.order_by("pk").values_list(*fields), fields.index(sound), 0
-        while page := list(ordered.filter(pk__gt=last)[:ROWS_PER_FETCH]):
+        while page := fetch(ordered.filter(pk__gt=last)[:ROWS_PER_FETCH]):
             last = page[-1][0]
-            if page := page if chosen is None else [row for row in page if row[column] in chosen]:
+            if chosen is not None:
+                page = [row for row in page if row[column] in chosen]
+            if page:
                 yield page
+
+
+def _unconverted(rows: QuerySet[Any]) -> list[tuple[Any, ...]]:
+    """Rows as the driver gives them, in half the time. On SQLite a time is UTC without a zone."""
+    with connection.cursor() as cursor:
+        cursor.execute(*rows.query.sql_with_params())
+        return list(cursor.fetchall())

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from itertools import islice
 
 import orjson
@@ -9,6 +10,7 @@ import orjson
 RECORDS_PER_CHUNK = 1000
 # JSON allows these as they are, but a terminal obeys some, and others end a line for some readers.
 _UNSAFE = re.compile(rb"\x7f|\xc2[\x80-\x9f]|\xe2\x80[\xa8\xa9]|\xef\xbf[\xbe\xbf]")
+_dumps = partial(orjson.dumps, option=orjson.OPT_NAIVE_UTC)
 
 Records = Iterable[Mapping[str, object]]
 
@@ -26,7 +28,7 @@ def json_array(records: Records) -> Iterator[bytes]:
 
 def _joined(records: Records, separator: bytes) -> Iterator[bytes]:
     remaining = iter(records)
-    while chunk := separator.join(map(orjson.dumps, islice(remaining, RECORDS_PER_CHUNK))):
+    while chunk := separator.join(map(_dumps, islice(remaining, RECORDS_PER_CHUNK))):
         if b"\x7f" in chunk or not chunk.isascii():
             chunk = _UNSAFE.sub(lambda match: b"\\u%04x" % ord(match[0].decode()), chunk)
         yield chunk

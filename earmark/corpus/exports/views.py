@@ -26,7 +26,7 @@ def exports(request: StudyRequest, study: Study) -> HttpResponse:
     context = {
         "contents": contents,
         "freshness": fresh,
-        "runs": list(finished_runs(study)),
+        "other_runs": [other for other in finished_runs(study) if other != run],
         "older": run != fresh.run,
         "judgments_after": judgments_after(run, study) if run else 0,
         "filtered": filtered,

@@ -101,7 +101,7 @@ def _number(value: float | None) -> str:
 
 
 def _escaped(text: str) -> str:
-    return _SPECIAL.sub(_reference, text)
+    return text if text.isalnum() else _SPECIAL.sub(_reference, text)
 
 
 def _reference(match: re.Match[str]) -> str:
