@@ -1,0 +1,122 @@
+"""An open study with sounds, and annotators who call its API."""
+
+from datetime import timedelta
+from decimal import Decimal
+
+import pytest
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db.models import F
+from django.test import Client
+
+from annotation import slots
+from annotation.models import Annotator, Outcome, Sound, Study, Task
+
+
+@pytest.fixture
+def open_study(db, tone):
+    """`open_study(sounds, wanted, **settings)`. With `prolific=True`, a sitting is two tasks."""
+
+    def make(sounds=6, wanted=2, prolific=False, **settings):
+        if prolific:
+            settings = {
+                "recruitment": "prolific",
+                "codes": {outcome: f"CODE-{outcome.upper()}" for outcome in Outcome.values},
+                "tasks_per_sitting": 2,
+                "pay_per_task": Decimal("0.15"),
+            } | settings
+        name = default_storage.save("audio/terrier.wav", ContentFile(tone()))
+        slug = f"study-{Study.objects.count()}"
+        study = Study.objects.create(slug=slug, title="Terriers", **{"state": "open"} | settings)
+        about = {"name": "terrier.wav", "description": "A terrier", "author_tags": ["terrier"]}
+        audio = {"rendition": name, "duration": 0.3, "peaks": "18gzrkc84210" * 5}
+        Sound.objects.bulk_create(
+            Sound(study=study, source_id=f"terrier-{n}", wanted=wanted, **about, **audio)
+            for n in range(sounds)
+        )
+        slots.refresh(study)
+        return study
+
+    return make
+
+
+class Person:
+    def __init__(self, study, **arrival):
+        self.study, self.token, self.client = study, "", Client()
+        self.token = self.send("join", **arrival).get("token", "")
+
+    def post(self, action, **body):
+        return self.client.post(
+            f"/api/listen/{self.study.key}/{action}",
+            body,
+            "application/json",
+            headers={"Authorization": f"Bearer {self.token}"},
+        )
+
+    def send(self, action, **body):
+        response = self.post(action, **body)
+        assert response.status_code == 200, response.content
+        self.screen = response.json()
+        return self.screen
+
+    def submit(self, task=None, **answer):
+        task = task or self.screen
+        answers = [{"text": "dog, bark", "plays": 1} | answer] * len(task["sounds"])
+        return self.send("submit", task=task["task"], answers=answers)
+
+    def finish(self):
+        while self.screen["screen"] == "task":
+            self.submit()
+        return self.screen
+
+    def step(self, *choices):
+        return self.send("step", version=self.screen["version"], choices=choices)
+
+    @property
+    def row(self):
+        return Annotator.objects.get(token=self.token)
+
+
+@pytest.fixture
+def join():
+    """`join(study, **arrival)` is a new person, whose `screen` is what they were last sent."""
+    return Person
+
+
+@pytest.fixture
+def wait():
+    """`wait(minutes)` makes all leases and sittings that much older."""
+
+    def age(minutes):
+        Task.objects.update(due_at=F("due_at") - timedelta(minutes=minutes))
+        Annotator.objects.update(active_at=F("active_at") - timedelta(minutes=minutes))
+
+    return age
+
+
+@pytest.fixture
+def books():
+    """`books(study)` checks its running totals against its rows, and returns the tally."""
+
+    def check(study):
+        study.refresh_from_db()
+        tally, people = study.tally, list(study.annotators)
+        leased = [key for task in study.tasks.filter(state="open") for key in task.sounds]
+        counting = study.judgments.filter(surplus=False, annotator__excluded=False)
+        judged = list(counting.values_list("sound", flat=True))
+        sounds = list(study.sounds)
+        for sound in sounds:
+            assert sound.filled == min(judged.count(sound.pk), sound.wanted)
+            assert sound.free == max(sound.ordered - sound.filled - leased.count(sound.pk), 0)
+        assert tally.filled == sum(sound.filled for sound in sounds)
+        assert tally.ordered == sum(sound.ordered for sound in sounds)
+        assert (tally.judgments, tally.annotators) == (study.judgments.count(), len(people))
+        for person in people:
+            tasks = list(person.tasks.all())
+            assert person.earned == sum(task.pay for task in tasks if task.state == "done")
+            assert person.held == sum(task.pay for task in tasks if task.due_at)
+        claims = sum(max(person.reward, person.earned + person.held) for person in people)
+        assert tally.committed == claims + tally.withdrawn_pay
+        return tally
+
+    return check
