@@ -22,7 +22,9 @@ class Command(EarmarkCommand):
 
     def handle(self, name: str, new: str | None, lists: bool, **options: Any) -> None:
         study = find_study(name)
-        number = options["show"] or options["paid"] or options["cancel"]
+        number = next(
+            (options[k] for k in ("show", "paid", "cancel") if options[k] is not None), None
+        )
         if new:
             made = ledger.make_list(study, None, new)
             self.stdout.write(list_text(made))
