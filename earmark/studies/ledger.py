@@ -6,8 +6,7 @@ from decimal import Decimal
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Count, F, QuerySet, Sum
-from django.db.models.functions import Round
+from django.db.models import Count, Sum
 
 from annotation import pay, pay_lists
 from annotation.models import Annotator, PayList, Study
@@ -46,19 +45,10 @@ def due(study: Study) -> list[Due]:
     """The lists that can be made now."""
     found = []
     for kind in PayList.Kind:
-        sums = _unlisted(study, kind).aggregate(people=Count("pk"), total=Sum("amount"))
+        sums = pay_lists.unlisted(study, kind).aggregate(people=Count("pk"), total=Sum("amount"))
         if sums["people"]:
             found.append(Due(kind, sums["people"], sums["total"].quantize(pay.CENT)))
     return found
-
-
-def _unlisted(study: Study, kind: str) -> QuerySet[Annotator]:
-    people = pay.ledger(study)
-    if kind == PayList.Kind.APPROVAL:
-        people = people.filter(approval_listed=False).exclude(outcome="")
-        return people.annotate(amount=F("reward")).filter(amount__gt=0)
-    amount = Round(F("earned") - F("reward") - F("bonus_listed"), 2)
-    return people.annotate(amount=amount).filter(amount__gt=0)
 
 
 def line_of(person: Annotator) -> Line:
