@@ -1,9 +1,9 @@
 """The `earmark` command."""
 
 import argparse
+import gc
 import os
 import sys
-from importlib.metadata import version
 
 from earmark.errors import USER_ERRORS
 
@@ -14,18 +14,27 @@ SCORE_HELP = "Score files of judgments, with no database."
 
 def main() -> None:
     """Run the command line, and show an error that the user can put right without a traceback."""
+    # Starting up and bulk work make millions of objects and hardly any cycles. Looking for
+    # cycles as often as Python does by default costs a fifth of a short command's time.
+    gc.set_threshold(100_000)
     try:
         match sys.argv[1:]:
             case ["score", *arguments]:
                 _score(arguments)
             case ["--version"]:
+                from importlib.metadata import version
+
                 print(version("earmark"))
             case arguments:
                 _django(arguments)
     except (*USER_ERRORS, OSError) as error:
         sys.exit(f"Error: {error}")
+    except UnicodeEncodeError as error:
+        sys.exit(f"Error: {error.object[:200]!a} is not valid {error.encoding} text.")
     except KeyboardInterrupt:
         sys.exit(130)
+    finally:
+        gc.freeze()  # Spares a last search for cycles on the way out.
 
 
 def _score(arguments: list[str]) -> None:

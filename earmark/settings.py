@@ -59,6 +59,7 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django.forms",
+    "drf_spectacular",
 ]
 MIDDLEWARE = [
     "earmark.health.health_check",
@@ -162,7 +163,17 @@ REST_FRAMEWORK = {
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "earmark.middleware.api_error",
 }
-SPECTACULAR_SETTINGS = {"TITLE": "Earmark", "VERSION": "1", "COMPONENT_SPLIT_REQUEST": True}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Earmark",
+    "VERSION": "1",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "ENUM_NAME_OVERRIDES": {
+        "CorrectionKind": "earmark.results.models.Correction.Kind",
+        "JobState": "earmark.jobs.models.Job.State",
+        "PayListKind": "annotation.models.PayList.Kind",
+        "StudyState": "annotation.models.Study.State",
+    },
+}
 
 LOGGING = {
     "version": 1,
