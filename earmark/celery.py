@@ -10,6 +10,7 @@ from typing import Any
 from celery import Celery, signals
 from django.conf import settings
 
+from earmark import files
 from earmark.jobs import scheduler
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "earmark.settings")
@@ -49,5 +50,6 @@ def tick() -> None:
 
 
 @signals.worker_ready.connect  # type: ignore[untyped-decorator]
-def look_for_work(**_: Any) -> None:
+def start(**_: Any) -> None:
+    files.sweep_in_background()
     tick.delay()

@@ -1,13 +1,21 @@
 """Files in storage, which is a folder or a bucket."""
 
+import logging
 import os
 import tempfile
+import threading
+import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
+
+logger = logging.getLogger(__name__)
+
+SWEEP_SECONDS = 60
 
 
 class Folder(FileSystemStorage):
@@ -33,9 +41,41 @@ def local_path(name: str) -> Path:
         return Path(default_storage.path(name))
     path = _copies() / name
     if not path.exists():
-        with default_storage.open(name) as content:
-            _write_whole(path, content)
+        _fetch(name, path)
     return path
+
+
+@contextmanager
+def borrowed(name: str) -> Iterator[Path]:
+    """Like `local_path`, for a file that is read once, such as audio: no copy is kept."""
+    if not settings.S3_BUCKET:
+        yield local_path(name)
+        return
+    with scratch() as folder:
+        path = Path(folder, Path(name).name)
+        _fetch(name, path)
+        yield path
+
+
+def sweep_in_background() -> None:
+    """Keep dropping the copies of files that another machine deletes, as on a withdrawal."""
+
+    def sweep() -> None:
+        while True:
+            try:
+                _sweep_copies()
+            except Exception:
+                logger.exception("The copies of stored files could not be checked")
+            time.sleep(SWEEP_SECONDS)
+
+    if settings.S3_BUCKET:
+        threading.Thread(target=sweep, daemon=True).start()
+
+
+def _sweep_copies() -> None:
+    for path in _copies().rglob("*"):
+        if path.is_file() and not default_storage.exists(path.relative_to(_copies()).as_posix()):
+            path.unlink(missing_ok=True)
 
 
 def delete(name: str) -> None:
@@ -61,6 +101,11 @@ def scratch() -> tempfile.TemporaryDirectory[str]:
     folder = settings.HOME / "scratch"
     folder.mkdir(exist_ok=True)
     return tempfile.TemporaryDirectory(dir=folder)
+
+
+def _fetch(name: str, path: Path) -> None:
+    with default_storage.open(name) as content:
+        _write_whole(path, content)
 
 
 def _write_whole(path: Path, content: File[bytes]) -> None:
