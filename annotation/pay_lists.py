@@ -1,8 +1,6 @@
 """Lists for bulk approval and bonuses. What is on one list is never put on another."""
 
-from decimal import Decimal
-
-from django.db.models import F, OuterRef, Subquery
+from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Round
 from django.utils import timezone
 
@@ -11,30 +9,23 @@ from annotation.models import Annotator, PayList, Payment, Study
 from annotation.tally import locked
 from crowdtruth.errors import InputError
 
-PAY_FIELDS = ("outcome", "tasks_done", "earned", "reward", "approval_listed", "bonus_listed")
 
-
-def due(annotator: Annotator, kind: str) -> Decimal:
-    """What the next list of this kind would pay this person."""
+def unlisted(study: Study, kind: str) -> QuerySet[Annotator]:
+    """The people whom the next list of this kind would pay, each with an `amount`."""
+    people = pay.ledger(study)
     if kind == PayList.Kind.APPROVAL:
-        return pay.ZERO if annotator.approval_listed else pay.approval(annotator)
-    return Decimal(pay.bonus(annotator) - annotator.bonus_listed)
-
-
-def unlisted(study: Study, kind: str) -> dict[int, Decimal]:
-    """The lines of the next list: an amount for each annotator's key."""
-    people = pay.ledger(study).only("study", *PAY_FIELDS)
-    if kind == PayList.Kind.APPROVAL:
-        people = people.filter(approval_listed=False, reward__gt=0)
-    else:
-        people = people.filter(earned__gt=F("bonus_listed")).filter(earned__gt=F("reward"))
-    return {person.pk: amount for person in people if (amount := due(person, kind)) > 0}
+        people = people.filter(approval_listed=False).exclude(outcome="")
+        return people.annotate(amount=F("reward")).filter(amount__gt=0)
+    # SQLite subtracts in floating point.
+    amount = Round(F("earned") - F("reward") - F("bonus_listed"), 2)
+    return people.annotate(amount=amount).filter(amount__gt=0)
 
 
 def make_list(study: Study, kind: str) -> PayList:
     """Put all that is due on a new list."""
     with locked(study):
-        amounts = unlisted(study, kind)
+        lines = unlisted(study, kind).values_list("pk", "amount")  # type: ignore[misc]
+        amounts = {key: amount.quantize(pay.CENT) for key, amount in lines}
         if not amounts:
             raise InputError("Everything that is due is on a list already.")
         made = study.pay_lists.create(kind=kind, people=len(amounts), total=sum(amounts.values()))

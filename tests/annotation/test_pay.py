@@ -70,7 +70,8 @@ def test_a_prolific_sitting_that_is_left_is_paid_by_bonus(open_study, join, wait
     wait(181)
     schedule.tick()
     assert books(study).committed == Decimal("0.15")
-    assert (listed(study, "bonus"), pay_lists.unlisted(study, "approval")) == ("p1,0.15\n", {})
+    assert listed(study, "bonus") == "p1,0.15\n"
+    assert not pay_lists.unlisted(study, "approval")
     assert (person.send("resume")["reason"], person.screen["pay"]) == ("timed_out", "0.15")
 
 

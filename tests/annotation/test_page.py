@@ -1,0 +1,285 @@
+"""The annotator's page, in a real browser."""
+
+import random
+from decimal import Decimal
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from django.urls import reverse
+from playwright.sync_api import expect
+
+from annotation import erasure, pay, pay_lists
+from annotation.exclusion import set_excluded
+from annotation.models import Annotator, Judgment, Report, Study, Task
+from crowdtruth.keywords import split_keywords
+
+QUESTION = {"question": "Where do you live?", "options": ["Here", "There"], "accepted": ["Here"]}
+EVERY_STEP = {
+    "consent": "May we keep your keywords?",
+    "screening": [QUESTION],
+    "volume_check": True,
+    "headphone_check": True,
+    "practice": True,
+}
+
+
+@pytest.fixture
+def start(site, new_page):
+    """`start(study)` is a page on which someone has pressed Start."""
+
+    def begin(study, pid="", page=None):
+        page = page or new_page()
+        query = f"?PROLIFIC_PID={pid}&STUDY_ID=s&SESSION_ID=x{pid}" if pid else ""
+        page.goto(f"{site}/listen/{study.key}/{query}")
+        press(page, "Start" if study.language == "en" else "Beginnen")
+        page.locator("#screen:not([inert])").wait_for()
+        return page
+
+    return begin
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def answer(page, text="dog, bark"):
+    for card in page.locator(".sound").all():
+        card.locator(".play").click()
+        card.locator("textarea").fill(text)
+        page.wait_for_function("audio => audio.played.length", arg=audio_of(card))
+    expect(page.locator(".submit progress")).to_have_js_property("position", 1)
+
+
+def audio_of(card):
+    return card.locator("sound-player").evaluate_handle("player => player.audio")
+
+
+def do_task(page):
+    answer(page)
+    page.locator(".submit button").click()
+    page.locator("#screen:not([inert])").wait_for()
+
+
+def test_a_task_is_done_by_keyboard_alone_on_a_light_page_that_names_no_sound(
+    open_study, start, new_page
+):
+    page, responses = new_page(), []
+    page.on("response", lambda response: responses.append(response))
+    start(open_study(), page=page)
+    for number, text in enumerate(["Dog; BARK", "door", "rain"]):
+        expect(page.get_by_label(f"Keywords for sound {number + 1}")).to_be_focused()
+        page.keyboard.press("Enter")
+        page.keyboard.type(text)
+        expect(page.get_by_text(f"{number + 1} of 3 answered")).to_be_visible()
+        page.keyboard.press("Enter")
+    expect(page.locator(".chip")).to_have_text(["dog", "bark", "door", "rain"])
+    expect(page.get_by_role("button", name="Submit")).to_be_in_viewport(ratio=1)
+    bodies = [each.body() for each in responses if "/audio/" not in each.url]
+    assert sum(map(len, bodies)) < 60_000
+    assert b"terrier" not in b"".join(bodies).lower()
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Task 2")).to_be_visible()
+    stored = list(Judgment.objects.order_by("position").values_list("text", "plays"))
+    assert stored == [("Dog; BARK", 1), ("door", 1), ("rain", 1)]
+    assert sum(each.request.is_navigation_request() for each in responses) == 1
+
+
+def test_the_chips_are_exactly_the_keywords_that_the_analysis_sees(open_study, start):
+    alphabet = [
+        *"aB ,;，、；،؛\n\r\t\0\x1c\x85\xa0\u200b\u2028\u3000\ufeffΣσİẞǅÅe\u0301\u030a猫😀<&'-.",
+        "𐐀",
+    ]
+    draw = random.Random(0)
+    typed = ["".join(draw.choices(alphabet, k=draw.randrange(25))) for _ in range(1500)]
+    chips = start(open_study(sounds=1)).evaluate(
+        """typed => typed.map(text => {
+            const field = document.querySelector("textarea");
+            field.value = text;
+            field.dispatchEvent(new Event("input"));
+            return [...document.querySelectorAll(".chip")].map(chip => chip.textContent);
+        })""",
+        typed,
+    )
+    assert chips == [split_keywords(text) for text in typed]
+
+
+def test_submit_needs_each_sound_played_and_answered_but_hints_do_not_block(open_study, start):
+    page = start(open_study(sounds=3))
+    page.get_by_label("Keywords for sound 1").fill("dog")
+    page.get_by_label("I can't hear this").last.check()
+    press(page, "Submit")
+    expect(page.locator(".hint")).to_have_text([*["Please play this sound first."] * 2, ""])
+    field, hint = page.get_by_label("Keywords for sound 2"), page.locator("#hint-2")
+    press(page, "Play Sound 2")
+    expect(hint).to_have_text("Please type at least one keyword.")
+    for text, advice in [
+        ("a,b,c,d,e,f,g,h,i", "a lot of keywords"),
+        ("dog, Dog", "“dog” more than once"),
+        ("i think that it is a dog", "like a sentence"),
+    ]:
+        field.fill(text)
+        expect(hint).to_contain_text(advice)
+    field.dispatch_event("paste")
+    press(page, "Play Sound 1")
+    expect(page.get_by_text("3 of 3 answered")).to_be_visible()
+    expect(page.locator("[playing]")).to_have_count(0)
+    press(page, "Submit")
+    expect(page.get_by_text("no more sounds")).to_be_visible()
+    first, second = Judgment.objects.order_by("position")
+    assert (first.pastes, second.pastes, Report.objects.count()) == (0, 1, 1)
+    assert first.listened == pytest.approx(0.3, abs=0.05)
+
+
+def test_a_reload_a_lost_answer_and_a_double_click_lose_and_double_nothing(open_study, start):
+    page = start(open_study(sounds=9))
+    answer(page, "Kept text")
+    page.reload()
+    expect(page.locator(".chip")).to_have_text(["kept text"] * 3)
+    assert not Judgment.objects.exists()
+    page.route("**/submit", lambda route: (route.fetch(), route.abort()), times=1)
+    page.get_by_role("button", name="Submit").dblclick()
+    expect(page.get_by_text("we keep trying")).to_be_visible()
+    expect(page.get_by_text("Task 2")).to_be_visible()
+    expect(page.locator(".chip, #status p")).to_have_count(0)
+    assert [judgment.text for judgment in Judgment.objects.all()] == ["Kept text"] * 3
+
+
+def test_audio_that_fails_to_load_is_tried_again(open_study, start, new_page):
+    page = new_page()
+    page.route("**/audio/*", lambda route: route.abort())
+    start(open_study(sounds=1), page=page)
+    expect(page.locator(".hint")).to_contain_text("could not be loaded")
+    page.unroute("**/audio/*")
+    expect(page.locator(".hint")).to_be_empty(timeout=10_000)
+    do_task(page)
+    assert Judgment.objects.count() == 1
+
+
+def test_one_sound_plays_at_a_time_and_none_plays_into_the_next_task(open_study, start):
+    page = start(open_study())
+    players = [audio_of(card) for card in page.locator(".sound").all()]
+    assert all(audio.evaluate("audio => (audio.loop = true) && audio.paused") for audio in players)
+    answer(page)
+    assert [audio.evaluate("audio => audio.paused") for audio in players] == [True, True, False]
+    press(page, "Submit")
+    expect(page.get_by_text("Task 2")).to_be_visible()
+    assert players[2].evaluate("audio => audio.paused")
+
+
+def test_typing_renews_the_lease(open_study, start, new_page):
+    page = new_page()
+    page.clock.install()
+    start(open_study(), page=page)
+    due = Task.objects.get().due_at
+    page.clock.fast_forward("02:00")
+    with page.expect_response("**/renew"):
+        page.keyboard.type("d")
+    assert Task.objects.get().due_at > due
+
+
+def test_two_people_share_a_computer_and_one_withdraws(open_study, start):
+    first = start(open_study())
+    first.get_by_label("Keywords for sound 1").fill("mine")
+    second = first.context.new_page()
+    second.goto(first.url)
+    press(second, "Start as a new participant")
+    press(second, "Start")
+    expect(second.get_by_label("Keywords for sound 1")).to_be_empty()
+    second.get_by_text("Withdraw from the study").click()
+    press(second, "Erase my answers")
+    expect(second.get_by_text("You have withdrawn")).to_be_visible()
+    first.reload()
+    expect(first.get_by_label("Keywords for sound 1")).to_have_value("mine")
+    assert erasure.requested().get() == Annotator.objects.order_by("pk")[1]
+
+
+def test_prolific_participants_reach_each_outcome_and_the_lists_agree_to_the_cent(
+    open_study, start, books
+):
+    study = open_study(
+        sounds=2,
+        wanted=9,
+        sounds_per_task=1,
+        prolific=True,
+        reward=Decimal("0.22"),
+        consent="May we?",
+        screening=[QUESTION],
+        debrief="It was about dogs.",
+    )
+
+    def admitted(pid, home="Here"):
+        page = start(study, pid)
+        press(page, "I agree to take part")
+        page.get_by_label(home, exact=True).check()
+        press(page, "Continue")
+        page.locator("#screen:not([inert])").wait_for()
+        return page
+
+    def ends(page, outcome, amount):
+        code = f"CODE-{outcome.upper()}"
+        for _ in range(2):
+            expect(page.locator("dd").last).to_have_text(code)
+            expect(page.locator("dd").nth(-2)).to_have_text(amount)
+            back = f"https://app.prolific.com/submissions/complete?cc={code}"
+            expect(page.get_by_role("link", name="Return to Prolific")).to_have_attribute(
+                "href", back
+            )
+            page.reload()
+
+    do_task(admitted("completed"))
+    page = start(study, "completed")  # On another device.
+    do_task(page)
+    ends(page, "completed", "£0.30")
+    expect(page.get_by_text("It was about dogs.")).to_be_visible()
+
+    page = start(study, "declined")
+    press(page, "I do not agree")
+    ends(page, "no_consent", "£0.00")
+    ends(admitted("abroad", "There"), "screened_out", "£0.00")
+
+    page = admitted("excluded")
+    set_excluded(study, [Annotator.objects.get(platform_id="excluded").pk])
+    do_task(page)
+    ends(page, "excluded", "£0.22")
+
+    page = admitted("paused")
+    Study.objects.update(state="paused")
+    do_task(page)
+    ends(page, "paused", "£0.22")
+
+    Study.objects.update(state="open", budget=Decimal("0.96"))
+    page = admitted("last")
+    ends(start(study, "costly"), "budget", "£0.00")
+    study.sounds.update(paused=True)
+    do_task(page)
+    ends(page, "no_work", "£0.22")
+
+    approvals, bonuses = (pay_lists.make_list(study, kind) for kind in ("approval", "bonus"))
+    assert pay_lists.list_text(approvals).split() == ["completed", "excluded", "paused", "last"]
+    assert pay_lists.list_text(bonuses) == "completed,0.08\n"
+    owed = sum(map(pay.owed, pay.ledger(study)))
+    assert approvals.total + bonuses.total == owed == books(study).committed == Decimal("0.96")
+
+
+@pytest.mark.parametrize(("language", "scheme"), [("en", "light"), ("nl", "dark")])
+def test_a_preview_shows_every_screen_accessibly_and_stores_nothing(
+    site, open_study, signed_in, new_page, language, scheme
+):
+    study = open_study(state="draft", language=language, prolific=True, **EVERY_STEP)
+    page = new_page(signed_in(study), color_scheme=scheme)
+    page.goto(site + reverse("studies:preview", args=[study.slug]))
+    titles = []
+    for _ in range(8):
+        titles.append(page.locator("h1").inner_text())
+        answer(page) if page.locator(".sound").count() else None
+        assert Axe().run(page).response["violations"] == []
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+        for option in page.locator(".options label:first-child").all():
+            option.click()
+        if len(titles) < 8:
+            page.locator(".primary").click()
+            expect(page.locator("h1")).not_to_have_text(titles[-1])
+    assert titles[-1] == {"en": "Thank you", "nl": "Bedankt"}[language]
+    assert "CODE" not in page.content()
+    assert not Annotator.objects.exists()
+    assert page.evaluate("localStorage.length") == 0
