@@ -44,12 +44,12 @@ class BatchForm(forms.Form):
 
 
 class SoundsForm(BatchForm):
-    files = FilesField(label="Audio files, zips and metadata tables")
+    files: Any = FilesField(label="Audio files, zips and metadata tables")
     field_order = ["files"]
 
 
 class JudgmentsForm(forms.Form):
-    files = FilesField(label="Files of judgments")
+    files: Any = FilesField(label="Files of judgments")
     sound = forms.CharField(label="Column with the sound", required=False, max_length=200)
     annotator = forms.CharField(label="Column with the annotator", required=False, max_length=200)
     keywords = forms.CharField(label="Column with the keywords", required=False, max_length=200)

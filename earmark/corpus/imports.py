@@ -11,7 +11,7 @@ from django.db import Error
 from annotation.models import Study
 from earmark.corpus import readers
 from earmark.corpus.importing import LANE, finish_earlier, import_records
-from earmark.corpus.importing.outcome import some
+from earmark.corpus.importing.outcome import counted, some
 from earmark.corpus.records import Record
 from earmark.corpus.sources import Found, gather, printable
 from earmark.corpus.uploads import on_disk
@@ -87,6 +87,10 @@ def _import(
     notes: list[str] = []
     with on_disk(sources, uploaded=uploader is not None) as paths, gather(paths) as found:
         outcome = import_records(work, read(found, notes), hold=hold)
+    if outcome.silent and not outcome.judgments:
+        notes.append(
+            f"No audio yet for {counted(len(outcome.silent), 'sound')}: {some(outcome.silent)}."
+        )
     outcome.notes += notes
     conclude(work.study, uploader, some([Path(name).name for name, _ in sources]), outcome.lines[0])
     return outcome.lines

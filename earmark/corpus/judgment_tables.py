@@ -13,7 +13,9 @@ BATCH_LENGTH = Sound._meta.get_field("batch").max_length
 MAX_POSITION = 2**31
 
 
-def judgment_records(file: JudgmentFile, ids: Mapping[str, str]) -> Iterator[Record]:
+def judgment_records(
+    file: JudgmentFile, ids: Mapping[str, str], notes: list[str]
+) -> Iterator[Record]:
     """The file's judgments, then its sounds. `ids` has the sounds that go by their file's name."""
     name = file.table.name
     # In a plain table, `name` or `duration` may as well be about the annotator.
@@ -39,6 +41,7 @@ def judgment_records(file: JudgmentFile, ids: Mapping[str, str]) -> Iterator[Rec
             cells = {column: cell for column, cell in row.cells.items() if column in kept}
             sounds[sound] = metadata.SoundCells(sound, record.where, cells)
         yield record
+    notes += file.notes
     for described in metadata.sound_records(list(sounds.values())):
         described.batch = described.batch or PurePosixPath(name).stem[:BATCH_LENGTH]
         yield described

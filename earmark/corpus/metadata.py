@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from annotation.models.sounds import LINK, web_address
 from crowdtruth.errors import InputError
 from earmark.corpus.records import SoundRecord
 
@@ -21,7 +22,7 @@ TAGS = ("tags", "author_tags", "freesound_tags")
 DURATION = ("duration",)
 # Freesound's other fields, under its names.
 LINKS = {
-    "preview-hq-mp3": ("preview-hq-mp3", "audio_url", "sound_url"),
+    LINK: (LINK, "audio_url", "sound_url"),
     "preview-hq-ogg": ("preview-hq-ogg",),
 }
 WORDS = ("type", "gen_ai_preference")
@@ -51,7 +52,9 @@ def sound_records(rows: Sequence[SoundCells]) -> Iterator[SoundRecord]:
     tag_cells = [first_cell(row.cells, TAGS) for row in rows]
     # Where most lists have commas or semicolons, `field recording` on its own is one tag.
     listed = [bool(_TAG_SEPARATORS.search(cell)) for cell in tag_cells]
-    spaced = sum(" " in cell and not has for cell, has in zip(tag_cells, listed, strict=True))
+    spaced = sum(
+        len(cell.split()) > 1 and not has for cell, has in zip(tag_cells, listed, strict=True)
+    )
     by_spaces = spaced > sum(listed)
     for row, cell, is_list in zip(rows, tag_cells, listed, strict=True):
         record = SoundRecord(
@@ -87,8 +90,7 @@ def details(cells: Mapping[str, str]) -> dict[str, str]:
         if text.lower() not in _MISSING:
             found[name] = text if value is None else repr(value).removesuffix(".0")
     for name, columns in LINKS.items():
-        if (link := first_cell(cells, columns)).lower().startswith(("http://", "https://")):
-            found[name] = link
+        found[name] = web_address(first_cell(cells, columns))
     return {name: text for name, text in found.items() if text}
 
 

@@ -72,12 +72,18 @@ def read_judgments(
     usable = [file for file in found if _may_hold_judgments(file)]
     ids = _ids_by_path(work)
     for done, file in enumerate(usable):
-        for count, record in enumerate(_judgments_in(file, columns, ids, notes)):
-            if not count % PROGRESS_EVERY:
-                work.progress(
-                    f"Reading {file.name}, row {count + 1:,}", READING * done / len(usable)
-                )
-            yield record
+        with file.on_disk() as path:
+            lines = _count_lines(path)
+            if file.suffix in CORPUS_READERS:
+                records = CORPUS_READERS[file.suffix](path, file.name)
+            else:
+                table = JudgmentFile(path, name=file.name, **vars(columns))
+                records = judgment_records(table, ids, notes)
+            for count, record in enumerate(records):
+                if not count % PROGRESS_EVERY:
+                    share = (done + min(count / lines, 1)) / len(usable)
+                    work.progress(f"Reading {file.name}", READING * share)
+                yield record
 
 
 def in_batch(records: Iterator[Record], batch: str) -> Iterator[Record]:
@@ -88,16 +94,10 @@ def in_batch(records: Iterator[Record], batch: str) -> Iterator[Record]:
             yield SoundRecord(record.source_id, record.where, batch=batch)
 
 
-def _judgments_in(
-    file: Found, columns: Columns, ids: dict[str, str], notes: list[str]
-) -> Iterator[Record]:
-    with file.on_disk() as path:
-        if file.suffix in CORPUS_READERS:
-            yield from CORPUS_READERS[file.suffix](path, file.name)
-        else:
-            table = JudgmentFile(path, name=file.name, **vars(columns))
-            yield from judgment_records(table, ids)
-            notes += table.notes
+def _count_lines(path: Path) -> int:
+    """Near enough to the number of records for a progress bar."""
+    with path.open("rb") as file:
+        return 1 + sum(block.count(b"\n") for block in iter(lambda: file.read(2**20), b""))
 
 
 def _ids_by_path(work: Work) -> dict[str, str]:

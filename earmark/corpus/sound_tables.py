@@ -1,9 +1,10 @@
 """The records in a metadata table, which has a row for each sound."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from crowdtruth.errors import InputError
 from crowdtruth.tables import Table, read_table
 from earmark.corpus import metadata
 from earmark.corpus.importing.outcome import counted, some
@@ -12,46 +13,81 @@ from earmark.corpus.sound_ids import SoundIds
 from earmark.corpus.sources import tidy_path
 
 ID = ("id", "sound_id")
-FILE = ("file", "filename", "file_name", "file name", "path")
+FILE = ("file", "filename", "path", "filepath")
+COLUMNS = metadata.COLUMNS.union(ID, FILE)
+# The id of a row that adds up the rows above it.
+TOTALS = {"total", "totals", "grand total", "sum"}
+
+# `Sample rate` is `samplerate`, and `Duration (s)` is `duration`.
+_DECORATION = re.compile(r"[\W_]+(?:s|sec|secs|seconds|hz|kbps)\W*$|[\W_]")
 
 
 def read_sound_table(path: Path, name: str) -> Table:
-    return read_table(path, metadata.COLUMNS.union(ID, FILE), name=name)
+    return read_table(path, COLUMNS, name=name)
 
 
 def names_sounds(table: Table) -> bool:
     """Whether a table has a column that says which sound a row is about."""
-    return any(column in table.columns for column in ID + FILE)
+    return not _kept_columns(table).keys().isdisjoint(ID + FILE)
 
 
 def table_records(
     table: Table, folder: str, ids: SoundIds, notes: list[str]
 ) -> Iterator[SoundRecord]:
     """A record for each sound. `folder` is where the table is in its own folder or zip."""
-    table.column(ID[0], FILE[0], *ID[1:], *FILE[1:])
-    rows: dict[str, metadata.SoundCells] = {}
-    paths, kept_ids = {}, 0
-    for row in table:
-        where = f"{table.name}, row {row.number}"
-        given, path = metadata.first_cell(row.cells, ID), metadata.first_cell(row.cells, FILE)
-        path = tidy_path(path)
-        if not (given or path):
-            raise table.error(row.number, "it has neither an id nor a file.")
-        source_id = ids.of_row(given, path, folder, where)
-        kept_ids += bool(given and path) and source_id != given
-        cells = {name: cell for name, cell in row.cells.items() if name in metadata.COLUMNS}
-        first = rows.setdefault(source_id, metadata.SoundCells(source_id, where, cells))
-        if first.cells != cells or paths.setdefault(source_id, path) != path:
-            raise table.error(
-                row.number, f"the sound “{source_id}” is also in {first.where}, with other values."
-            )
-    unused = [c for c in table.columns if c and c not in metadata.COLUMNS and c not in ID + FILE]
-    if unused:
+    if not names_sounds(table):
+        raise table.error(table.header_row, f"there is no column “id” or “file”. {table.listing}")
+    kept = _kept_columns(table)
+    if unused := [
+        name for at, name in enumerate(table.columns) if name and at not in kept.values()
+    ]:
         notes.append(f"Columns of {table.name} that are not kept: {some(unused, 12)}.")
-    if kept_ids:
+    rows: dict[str, metadata.SoundCells] = {}
+    other_ids = 0
+    for number, row in table.lists():
+        cells, where = {name: row[at] for name, at in kept.items()}, f"{table.name}, row {number}"
+        given, path = metadata.first_cell(cells, ID), _path(cells)
+        if not (given or path):
+            raise table.error(number, "it has neither an id nor a file.")
+        if _is_total(given or path, row):
+            notes.append(f"{where} is a total, and was passed over.")
+            continue
+        source_id = ids.of_row(given, path, folder, where)
+        other_ids += bool(given and path) and source_id != given
+        first = rows.setdefault(source_id, metadata.SoundCells(source_id, where, cells))
+        if first.cells != cells:
+            raise table.error(
+                number, f"the sound “{source_id}” is also in {first.where}, with other values."
+            )
+    if not rows:
+        raise InputError(f"{table.name} has no sounds below its header.")
+    if other_ids:
         notes.append(
-            f"{table.name} gives another id to {counted(kept_ids, 'sound')} that the study had "
+            f"{table.name} gives another id to {counted(other_ids, 'sound')} that the study had "
             "already. The ids stay as they were."
         )
     for record in metadata.sound_records(list(rows.values())):
-        yield replace(record, path=paths[record.source_id], corrects=True)
+        record.path, record.corrects = _path(rows[record.source_id].cells), True
+        yield record
+
+
+def _kept_columns(table: Table) -> dict[str, int]:
+    """The place of each column that is kept, under its usual name."""
+    usual = {_DECORATION.sub("", name): name for name in COLUMNS}
+    kept: dict[str, int] = {}
+    for at, column in enumerate(table.columns):
+        # CrowdFlower's own columns, such as `_id`, are not about the sound.
+        if (name := usual.get(_DECORATION.sub("", column))) and not column.startswith("_"):
+            kept.setdefault(name, at)
+    return kept
+
+
+def _path(cells: Mapping[str, str]) -> str:
+    return tidy_path(metadata.first_cell(cells, FILE))
+
+
+def _is_total(name: str, row: list[str]) -> bool:
+    if name.lower().rstrip(":") not in TOTALS:
+        return False
+    others = [text for cell in row if (text := cell.strip()) not in ("", name)]
+    return bool(others) and all(metadata.number(text, grouped=True) is not None for text in others)

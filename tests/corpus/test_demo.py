@@ -31,6 +31,7 @@ def test_the_demo_prints_links_that_work_even_without_word_vectors(installation,
     with httpx.Client(follow_redirects=True, trust_env=False) as browser:
         assert browser.get(annotate).status_code == 200
         browser.get(sign_in)
-        page = browser.post(sign_in, data={"csrfmiddlewaretoken": browser.cookies["csrftoken"]})
-    assert (page.url.path, page.status_code) == ("/studies/demo/", 200)
+        browser.post(sign_in, data={"csrfmiddlewaretoken": browser.cookies["csrftoken"]})
+        page = browser.get(f"{site}/studies/demo/add/")
+    assert "24 sounds" in page.text
     assert "simulated" in page.text

@@ -93,11 +93,23 @@ def test_audio_joins_a_sound_that_came_with_judgments(tmp_path, tone):
 
 
 def test_a_later_table_corrects_what_it_states_and_keeps_the_rest(tmp_path):
-    add_sounds(table(tmp_path / "a.csv", "id|name|author|bitdepth", "1|Dgo|Kit|16"))
+    lines = add_sounds(table(tmp_path / "a.csv", "id|name|author|bitdepth", "1|Dgo|Kit|16"))
+    assert lines == ["Added 1 sound.", "No audio yet for 1 sound: 1."]
     add_sounds(table(tmp_path / "b.csv", "id|name|author|channels", "1|Dog||2"))
     [sound] = sounds().values()
     assert (sound.name, sound.author, sound.free) == ("Dog", "Kit", 0)
     assert sound.details == {"bitdepth": "16", "channels": "2"}
+
+
+def test_a_spreadsheets_headers_are_understood_and_its_total_is_no_sound(tmp_path):
+    header = "Sound ID|File name|Duration (s)|Sample Rate|Duration (ms)"
+    lines = add_sounds(
+        table(tmp_path / "t.csv", header, "7|a.wav|1,5|48.000|1500", "Total||1,5||1500")
+    )
+    assert [(name, s.path, s.duration, s.details) for name, s in sounds().items()] == [
+        ("7", "a.wav", 1.5, {"samplerate": "48000"})
+    ]
+    assert lines[1].endswith("not kept: duration (ms).") and "row 3 is a total" in lines[2]
 
 
 def test_the_shared_tables_import(tmp_path):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from django.utils import timezone
 
+from annotation.models.sounds import LINK
 from earmark import files
 from earmark.corpus import metadata
 from earmark.corpus.audio_files import AudioFiles
@@ -90,7 +91,7 @@ def _records(
     audio = AudioFiles(work)
     with files.scratch() as folder, ThreadPoolExecutor(DOWNLOADS_AT_ONCE) as threads:
         targets = [Path(folder, f"{source_id}.mp3") for source_id in missing]
-        links = [described[source_id].details.get("preview-hq-mp3", "") for source_id in missing]
+        links = [described[source_id].details.get(LINK, "") for source_id in missing]
         for target, fetched in zip(targets, threads.map(api.download, links, targets), strict=True):
             work.progress(f"Fetching previews, {counted(wanted.taken, 'sound')} so far", 0)
             if fetched:

@@ -5,6 +5,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC
+from functools import cached_property
 from hashlib import blake2b
 from math import nan
 from pathlib import Path
@@ -15,6 +16,7 @@ import numpy as np
 from annotation.bulk import QUIET_CHUNK
 from annotation.models import Annotator, Judgment, Study
 from crowdtruth.errors import InputError
+from earmark.corpus.exports.masking import Mask, masker
 from earmark.corpus.importing import timing
 from earmark.corpus.importing.rows import insert
 from earmark.corpus.importing.sounds import Sounds
@@ -122,14 +124,23 @@ class Judgments:
             self.newcomers.append(annotator)
             return number
         theirs = Judgment.objects.filter(annotator=annotator.pk)
-        equal = Counter[str]()
+        typed, masked = Counter[str](), Counter[str]()
         identity = ["import_key"] if record.key else ["sound__source_id", "text"]
         for created_at, *parts in theirs.values_list("created_at", *identity):
-            key = parts[0] if record.key else _content_key(number, parts[0], parts[1], equal)
-            self._keys.add(key)
+            if record.key:
+                self._keys.add(parts[0])
+            else:
+                sound, text = parts
+                self._keys.add(_content_key(number, sound, text, typed))
+                self._keys.add(_content_key(number, sound, self._mask(text), masked))
             self._earlier_annotator.append(number)
             self._earlier_finished.append(created_at.timestamp() if created_at else nan)
         return number
+
+    @cached_property
+    def _mask(self) -> Mask:
+        """How the study's own exports spell what was typed."""
+        return masker(self.study)
 
     def _flush(self) -> None:
         with self.spool.open("ab") as file:

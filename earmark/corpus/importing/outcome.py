@@ -12,6 +12,8 @@ class Outcome:
     changed: int = 0
     # Judgments that were there already.
     repeated: int = 0
+    # The ids of the new sounds that have neither audio nor a link to it.
+    silent: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     @property

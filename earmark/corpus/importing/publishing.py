@@ -97,7 +97,12 @@ def _write_hidden(work: Work, records: Iterable[Record], wanted: int) -> _Writte
         )
     _remove_audio(study, keep=sounds.files)
     outcome = Outcome(
-        sounds.added, len(judgments.newcomers), len(judgments), sounds.changed, judgments.repeated
+        sounds.added,
+        len(judgments.newcomers),
+        len(judgments),
+        sounds.changed,
+        judgments.repeated,
+        sounds.silent,
     )
     return _Written(outcome, sounds.pks, sequels if outcome.judgments else [])
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from annotation.bulk import CHUNK
 from annotation.models import Sound, Study
+from annotation.models.sounds import LINK
 from crowdtruth.errors import InputError
 from earmark.corpus.importing.rows import cell, insert
 from earmark.corpus.importing.storable import fitting, storable
@@ -30,6 +31,7 @@ class Sounds:
         self.pks: list[int] = []
         self.files: set[str] = set()
         self.added = self.changed = 0
+        self.silent: list[str] = []
 
     def number(self, source_id: str, where: str) -> int:
         if source_id not in self.numbers:
@@ -75,6 +77,8 @@ class Sounds:
                 self.files.update((sound["original"], sound["rendition"]))
                 if before is BLANK:
                     self.added += 1
+                    if not (sound["rendition"] or LINK in sound["details"]):
+                        self.silent.append(source_id)
                     yield (source_id, *map(cell, sound.values()))
                 elif values := {name: new for name, new in sound.items() if new != before[name]}:
                     changes.append((before["pk"], cell(values)))
