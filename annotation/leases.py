@@ -3,19 +3,29 @@
 import random
 from datetime import timedelta
 
-from django.db.models import Exists, F, OuterRef
-from django.db.models.functions import Random
 from django.utils import timezone
 
 from annotation import pay, slots
-from annotation.models import Annotator, Judgment, Report, Sound, Study, Task
+from annotation.models import Annotator, Sound, Study, Task
 from annotation.models.sounds import ON_OFFER, SHUFFLE_RANGE, shuffled
+from annotation.statements import insert, run_each, select
 from annotation.tally import saving
 
 # A task takes about a minute, and the page renews its lease while someone is at work.
 LEASE = timedelta(minutes=15)
 # How long after that the budget keeps the task's pay, for someone whose connection dropped.
 GRACE = timedelta(minutes=30)
+
+NEW_SOUNDS = """
+    study_id = %s AND free > 0 AND NOT paused AND import_number <= %s AND shuffle BETWEEN %s AND %s
+    AND NOT EXISTS (
+        SELECT 1 FROM annotation_judgment WHERE annotator_id = %s AND sound_id = annotation_sound.id
+    ) AND NOT EXISTS (
+        SELECT 1 FROM annotation_report WHERE annotator_id = %s AND sound_id = annotation_sound.id
+    )
+    ORDER BY shuffle LIMIT %s"""
+# A new place in the shuffle gives a sound other neighbours in its next task.
+TAKE_SLOT = "UPDATE annotation_sound SET free = free - 1, shuffle = %s WHERE id = %s"
 
 
 def pick(study: Study, annotator: Annotator) -> list[Sound]:
@@ -24,17 +34,14 @@ def pick(study: Study, annotator: Annotator) -> list[Sound]:
     They are read from a random point in the shuffle, by an index that holds only the sounds on
     offer, so the cost does not grow with the study.
     """
-    theirs = {"annotator": annotator.pk, "sound": OuterRef("pk")}
-    new = study.sounds.filter(
-        ON_OFFER,
-        ~Exists(Judgment.objects.filter(**theirs)),
-        ~Exists(Report.objects.filter(**theirs)),
-    )
-    new = new.only("study", "duration", "peaks").order_by("shuffle")
     start, size = shuffled(), study.sounds_per_task
-    sounds = list(new.filter(shuffle__gte=start)[:size])
-    if len(sounds) < size:
-        sounds += new.filter(shuffle__lt=start)[: size - len(sounds)]
+    sounds: list[Sound] = []
+    for first, last in ((start, SHUFFLE_RANGE - 1), (0, start - 1)):
+        if len(sounds) < size:
+            scope = (study.pk, study.tally.last_import, first, last, annotator.pk, annotator.pk)
+            sounds += select(
+                Sound, NEW_SOUNDS, *scope, size - len(sounds), only="id duration peaks"
+            )
     random.shuffle(sounds)
     return sounds
 
@@ -44,13 +51,12 @@ def lease(study: Study, annotator: Annotator, sounds: list[Sound]) -> Task:
     keys = [sound.pk for sound in sounds]
     _take(keys)
     pay.hold(study, annotator, study.pay_per_task)
-    return Task.objects.create(
-        study=study,
-        annotator=annotator,
-        sounds=keys,
-        pay=study.pay_per_task,
-        due_at=timezone.now() + LEASE,
+    due_at = timezone.now() + LEASE
+    task = Task(
+        study_id=study.pk, annotator_id=annotator.pk, sounds=keys, pay=annotator.held, due_at=due_at
     )
+    insert(task)
+    return task
 
 
 def unfinished(annotator: Annotator) -> Task | None:
@@ -96,7 +102,4 @@ def reclaim(study: Study) -> bool:
 
 
 def _take(sounds: list[int]) -> None:
-    # A new place in the shuffle gives a sound other neighbours in its next task.
-    Sound.objects.filter(pk__in=sounds).update(
-        free=F("free") - 1, shuffle=Random() * (SHUFFLE_RANGE - 1)
-    )
+    run_each(TAKE_SLOT, [(shuffled(), key) for key in sounds])

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.db.models import F
 from django.utils import timezone
 
 from annotation import pay, reports, slots
 from annotation.models import Annotator, Judgment, Sound, Study, Task
+from annotation.statements import insert_all, placeholders, run_each, select
 from annotation.tally import note_change, saving
 from crowdtruth.errors import InputError
 from crowdtruth.keywords import split_keywords
@@ -32,10 +32,9 @@ def submit(study: Study, annotator: Annotator, task: Task, answers: Sequence[Ans
     """Close an unfinished task: store its judgments and reports, and book its pay."""
     _check(task, answers)
     leased = task.state == Task.State.OPEN
-    rows = Sound.objects.filter(pk__in=task.sounds).values_list("pk", "ordered", "filled", "free")
-    has_room = {
-        key: (filled < ordered if leased else free > 0) for key, ordered, filled, free in rows
-    }
+    among = f"id IN {placeholders(task.sounds)}"
+    sounds = select(Sound, among, *task.sounds, only="id ordered filled free")
+    has_room = {s.pk: s.filled < s.ordered if leased else s.free > 0 for s in sounds}
     now = timezone.now()
     judgments, unheard = [], []
     for key, answer in zip(task.sounds, answers, strict=True):
@@ -62,7 +61,7 @@ def submit(study: Study, annotator: Annotator, task: Task, answers: Sequence[Ans
                 pastes=answer.pastes,
             )
         )
-    Judgment.objects.bulk_create(judgments)
+    insert_all(Judgment, judgments)
     if unheard:
         reports.report(annotator, unheard)
     counted = sum(not judgment.surplus for judgment in judgments)
@@ -72,9 +71,8 @@ def submit(study: Study, annotator: Annotator, task: Task, answers: Sequence[Ans
 
     if leased and counted == len(task.sounds) and not annotator.excluded:
         # The usual case, where each leased slot becomes a filled one.
-        study.tally.filled += Sound.objects.filter(pk__in=task.sounds).update(
-            filled=F("filled") + 1
-        )
+        run_each(f"UPDATE annotation_sound SET filled = filled + 1 WHERE {among}", [task.sounds])
+        study.tally.filled += counted
     else:
         slots.recount(study.tally, task.sounds)
     if judgments:

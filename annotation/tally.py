@@ -13,6 +13,7 @@ from django.db.models import Count, F, OuterRef, Subquery, Sum
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
+from annotation import statements
 from annotation.models import Annotator, Judgment, Sound, Study, Tally
 
 
@@ -21,9 +22,9 @@ def saving(row: models.Model) -> Iterator[None]:
     """Write the fields that the block assigns a new value to, if any."""
     before = dict(vars(row))
     yield
-    names = [field.attname for field in row._meta.concrete_fields]
-    if changed := [name for name in names if vars(row).get(name) != before.get(name)]:
-        row.save(update_fields=changed)
+    after, fields = vars(row), row._meta.concrete_fields
+    if changed := [f for f in fields if after.get(f.attname) != before.get(f.attname)]:
+        statements.update(row, changed)
 
 
 @contextmanager

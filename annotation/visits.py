@@ -12,11 +12,14 @@ from django.utils import timezone
 from annotation import endings, leases, pay, screens, steps, submitting
 from annotation.models import Annotator, Outcome, Sound, Study, Tally, Task
 from annotation.screens import Screen
+from annotation.statements import select
 from annotation.tally import saving
 from crowdtruth.errors import InputError
 
 # The page reports activity every minute, so a longer silence than this is a break.
 BREAK_SECONDS = 300
+# The lock of `tally.locked`, for a study that is known by its link.
+LOCK_BY_KEY = 'study_id = (SELECT id FROM annotation_study WHERE "key" = %s) FOR UPDATE'
 
 
 class UnknownToken(Exception):
@@ -38,10 +41,10 @@ def answer_step(key: str, token: str, version: str, choices: Sequence[int]) -> S
 def submit(key: str, token: str, task: int, answers: Sequence[submitting.Answer]) -> Screen:
     """The next screen's `receipt` says whether the answers are stored, now or before, and paid."""
     with _visit(key, token) as (study, annotator):
-        try:
-            found = Task.objects.get(pk=task, annotator=annotator)
-        except Task.DoesNotExist:
+        theirs = select(Task, "id = %s AND annotator_id = %s", task, annotator.pk)
+        if not theirs:
             return current_screen(study, annotator) | {"receipt": "replaced"}
+        found = theirs[0]
         if found.submitted_at:
             screen = current_screen(study, annotator)
         else:
@@ -110,13 +113,13 @@ def _find_work(study: Study, annotator: Annotator) -> list[Sound]:
 def _visit(key: str, token: str) -> Iterator[tuple[Study, Annotator]]:
     with transaction.atomic():
         try:
-            lock = Tally.objects.select_for_update(of=["self"]).select_related("study")
-            tally = lock.get(study__key=key)
-            annotator = Annotator.objects.get(token=token)
-        except (Tally.DoesNotExist, Annotator.DoesNotExist):
+            (tally,) = select(Tally, LOCK_BY_KEY, key)
+            (annotator,) = select(Annotator, "token = %s AND study_id = %s", token, tally.pk)
+        except ValueError:
             raise UnknownToken from None
-        if annotator.study_id != tally.pk or annotator.withdrawal_requested_at:
+        if annotator.withdrawal_requested_at:
             raise UnknownToken
+        (tally.study,) = select(Study, "id = %s", tally.pk)
         with saving(tally), saving(annotator):
             now = timezone.now()
             if not annotator.outcome:

@@ -1,0 +1,94 @@
+"""Plain SQL for the statements of a submit.
+
+The ORM takes ten times longer to write such a statement than the database takes to run it, and
+the study is locked meanwhile. These functions read and write the same model instances. Their SQL
+is always a constant, with every value passed as a parameter.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, TypeVar
+
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import Field, Model
+
+Row = TypeVar("Row", bound=Model)
+
+
+def select(model: type[Row], clause: str, *values: object, only: str = "") -> list[Row]:
+    """The rows `WHERE clause`. `only` names the fields to load, with spaces between them."""
+    database = connections[DEFAULT_DB_ALIAS]
+    if not database.features.has_select_for_update:
+        clause = clause.removesuffix(" FOR UPDATE")
+    head, names, converters = _reader(model, only)
+    with database.cursor() as cursor:
+        cursor.execute(f"{head} WHERE {clause}", values)  # type: ignore[arg-type]
+        rows = [list(row) for row in cursor.fetchall()]
+    for row in rows:
+        for place, convert, column in converters:
+            row[place] = convert(row[place], column, database)
+    return [model.from_db(DEFAULT_DB_ALIAS, names, row) for row in rows]
+
+
+def insert(row: Model) -> None:
+    """Store a new row, and give it its key."""
+    database = connections[DEFAULT_DB_ALIAS]
+    sql, fields = _writer(type(row))
+    with database.cursor() as cursor:
+        if database.vendor == "sqlite":
+            cursor.execute(sql, _prepared([row], fields)[0])
+            row.pk = cursor.lastrowid
+        else:
+            cursor.execute(f"{sql} RETURNING id", _prepared([row], fields)[0])
+            (row.pk,) = cursor.fetchone()
+    row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+
+
+def insert_all(model: type[Row], rows: Sequence[Row]) -> None:
+    sql, fields = _writer(model)
+    run_each(sql, _prepared(rows, fields))
+
+
+def update(row: Model, fields: Sequence[Field[Any, Any]]) -> None:
+    changes = ", ".join(f'"{field.column}" = %s' for field in fields)
+    sql = f'UPDATE "{row._meta.db_table}" SET {changes} WHERE "{row._meta.pk.column}" = %s'
+    run_each(sql, [[*_prepared([row], fields)[0], row.pk]])
+
+
+def run_each(sql: str, rows: Sequence[Sequence[Any]]) -> None:
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        cursor.executemany(sql, rows)
+
+
+def placeholders(values: Sequence[object]) -> str:
+    return f"({', '.join(['%s'] * len(values))})"
+
+
+@cache
+def _reader(model: type[Model], only: str) -> tuple[str, list[str], list[tuple[int, Any, Any]]]:
+    """The start of a SELECT, its fields' names, and what turns its columns into Python values."""
+    database, table = connections[DEFAULT_DB_ALIAS], model._meta.db_table
+    fields = [f for f in model._meta.concrete_fields if not only or f.name in only.split()]
+    converters = [
+        (place, convert, column)
+        for place, column in enumerate(field.get_col(table) for field in fields)
+        for convert in database.ops.get_db_converters(column) + column.get_db_converters(database)
+    ]
+    names = [field.attname for field in fields]
+    return f'SELECT {_columns(fields)} FROM "{table}"', names, converters
+
+
+@cache
+def _writer(model: type[Model]) -> tuple[str, list[Field[Any, Any]]]:
+    fields = [field for field in model._meta.concrete_fields if not field.primary_key]
+    table = model._meta.db_table
+    return f'INSERT INTO "{table}" ({_columns(fields)}) VALUES {placeholders(fields)}', fields
+
+
+def _columns(fields: Sequence[Field[Any, Any]]) -> str:
+    return ", ".join(f'"{field.column}"' for field in fields)
+
+
+def _prepared(rows: Sequence[Model], fields: Sequence[Field[Any, Any]]) -> list[list[Any]]:
+    database = connections[DEFAULT_DB_ALIAS]
+    return [[f.get_db_prep_save(getattr(row, f.attname), database) for f in fields] for row in rows]
