@@ -55,5 +55,5 @@ def _board(study: Study, selection: Selection, page: Page, log: str = "") -> Boa
         subject.snapshot.simulated > 0,
         list(subject.snapshot.batches),
         summary.totals if summary else None,
-        summary.figures if summary else [],
+        [figure.linked(study.slug) for figure in summary.figures] if summary else [],
     )

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from itertools import repeat
 from typing import Any, Literal
 
+from django.urls import reverse
+
 from earmark.corpus.exports.masking import Mask
 
 Chart = Literal["histogram", "means", "lines", "bars", "venn", "table"]
@@ -61,7 +63,8 @@ class Figure:
     series: int = 0
     columns: list[Column] = field(default_factory=list)
     rows: list[list[Any]] = field(default_factory=list)
-    # For each row, the address of the sounds or annotators behind it.
+    # For each row, the query string that finds what is behind it on the page `links_to`.
+    links_to: str = "results:sounds"
     links: list[str] = field(default_factory=list)
     # The numbers in the summary, unrounded.
     statistics: dict[str, float | None] = field(default_factory=dict)
@@ -74,6 +77,11 @@ class Figure:
     def shown(self) -> list[tuple[list[Any], str]]:
         """The rows that a page shows, each with its link or ''."""
         return list(zip(self.rows[:SHOWN_ROWS], self.links or repeat(""), strict=False))
+
+    def linked(self, slug: str) -> "Figure":
+        """The figure with whole addresses as its links. The job that stores it loads no URLs."""
+        page = reverse(self.links_to, args=[slug]) if self.links else ""
+        return replace(self, links=[page + query for query in self.links])
 
     def for_publishing(self, mask: Mask) -> "Figure":
         """The figure with its keywords masked, and without links into the site."""

@@ -7,7 +7,6 @@ from typing import Any
 from urllib.parse import urlencode
 
 import numpy as np
-from django.urls import reverse
 
 from annotation.models import Study
 from crowdtruth.arrays import Ints
@@ -67,11 +66,3 @@ class Subject:
     def corpus(self) -> Corpus:
         sounds = self.selection.sounds(self.snapshot)
         return Corpus(self.results.analysis, self.snapshot.metadata, sounds)
-
-    @cached_property
-    def _browser(self) -> str:
-        return reverse("results:sounds", args=[self.study.slug])
-
-    def link(self, **conditions: object) -> str:
-        """The selected sounds that meet these conditions too, in the sound browser."""
-        return self._browser + self.selection.query(**conditions)

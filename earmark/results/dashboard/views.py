@@ -107,13 +107,13 @@ def _frame(study: Study, board: boards.Board) -> dict[str, Any]:
     }
 
 
-def _playable(study: Study, board: boards.Board) -> dict[str, list[tuple[Sound, list[Any], str]]]:
+def _playable(study: Study, board: boards.Board) -> dict[str, list[tuple[Sound, list[Any]]]]:
     """For each table of sounds, its rows with their sounds."""
     tables = [each for each in board.figures if each.chart == "table"]
     ids = [row[0] for each in tables for row in each.rows]
     sounds = {sound.source_id: sound for sound in study.sounds.filter(source_id__in=ids)}
     return {
-        each.key: [(sounds[row[0]], row, link) for row, link in each.shown if row[0] in sounds]
+        each.key: [(sounds[row[0]], row) for row in each.rows if row[0] in sounds]
         for each in tables
     }
 

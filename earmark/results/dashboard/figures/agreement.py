@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from django.urls import reverse
 
 from crowdtruth.clarity import MIN_JUDGMENTS
 from crowdtruth.statistics.histogram import score_histogram
@@ -44,7 +43,9 @@ def clarity(subject: Subject) -> Figure:
         "Half of the sounds have a clarity of {median:.2f} or more. At 1, all listeners agree.",
         "Sounds",
         "score",
-        lambda start, end: subject.link(clarity_min=start, clarity_below=end, sort="-clarity"),
+        lambda start, end: subject.selection.query(
+            clarity_min=start, clarity_below=end, sort="-clarity"
+        ),
     )
 
 
@@ -66,7 +67,7 @@ def tags(subject: Subject) -> Figure:
         figure,
         summary=f"The commonest tag is on {share:.0%} of the sounds.",
         rows=[[tag, sounds] for tag, sounds in common.items()],
-        links=[subject.link(tag=tag) for tag in list(common)[:SHOWN_ROWS]],
+        links=[subject.selection.query(tag=tag) for tag in list(common)[:SHOWN_ROWS]],
     )
 
 
@@ -162,10 +163,6 @@ def extremes(subject: Subject) -> Iterator[Figure]:
                 ]
                 for s in best
             ],
-            links=[
-                reverse("results:sound", args=[subject.study.slug, pk])
-                for pk in subject.results.rows.sound_pks[best].tolist()
-            ],
         )
 
 
@@ -186,7 +183,7 @@ def sound_quality(subject: Subject) -> Figure:
         "How alike two listeners’ tags for a sound are. The median is {median:.2f}.",
         "Sounds",
         "score",
-        lambda start, end: subject.link(uqs_min=start, uqs_below=end, sort="-uqs"),
+        lambda start, end: subject.selection.query(uqs_min=start, uqs_below=end, sort="-uqs"),
     )
 
 
@@ -200,8 +197,8 @@ def annotator_quality(subject: Subject) -> Figure:
         "CrowdTruth’s worker quality score: how well someone agrees with other listeners, in the "
         "whole study, with unclear sounds weighing less. Excluded annotators have none.",
         axis="WQS",
+        links_to="results:annotators",
     )
-    page = reverse("results:annotators", args=[subject.study.slug])
     return distribution(
         figure,
         score_histogram(corpus.analysis.annotators.wqs[corpus.annotators]),
@@ -209,5 +206,5 @@ def annotator_quality(subject: Subject) -> Figure:
         "others, so never pay or exclude by it alone.",
         "Annotators",
         "score",
-        lambda start, end: page + Selection().query(wqs_min=start, wqs_below=end, sort="wqs"),
+        lambda start, end: Selection().query(wqs_min=start, wqs_below=end, sort="wqs"),
     )

@@ -52,7 +52,7 @@ def _effect(subject: Subject, key: str, name: str, kind: Kind, values: Floats) -
             Column("Sounds"),
         ],
         rows=[[c.label, g.mean, g.low, g.high, g.deviation, g.count] for c, g in described.items()],
-        links=[subject.link(duration=each.key) for each in groups],
+        links=[subject.selection.query(duration=each.key) for each in groups],
         statistics=asdict(test) if test else {},
     )
 

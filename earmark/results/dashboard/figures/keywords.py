@@ -28,7 +28,7 @@ def keywords_per_sound(subject: Subject) -> Figure:
         "A sound has {mean:,.1f} keywords on average, from all of its listeners together.",
         "Sounds",
         "count",
-        lambda start, end: subject.link(keywords_min=start, keywords_below=end),
+        lambda start, end: subject.selection.query(keywords_min=start, keywords_below=end),
     )
 
 
