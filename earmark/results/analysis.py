@@ -143,9 +143,10 @@ def _compute(work: Work, run: Run) -> Results | None:
         judgments,
         run.methods,
         corrections=corrections,
-        previously_excluded=excluded_by_filter(work.study).values_list("pseudonym", flat=True),
+        previously_excluded=set(excluded_by_filter(work.study).values_list("pseudonym", flat=True)),
         progress=_between(work, 0.15, 0.9),
         cluster=clustering,
+        rank_suspects=True,
     )
     listening = inputs.listening_of(judgments, rows, catalogue_of(work.study))
     return Results(analysis, rows, listening, clustering.uncorrected(), clustering.recipe)

@@ -16,7 +16,8 @@ from django.core.files.storage import default_storage
 
 from annotation.models import Study
 from crowdtruth.array_file import load_arrays, save_arrays
-from crowdtruth.arrays import Bools, Floats, Ints
+from crowdtruth.arrays import Floats, Ints, offsets_by
+from crowdtruth.errors import InputError
 from crowdtruth.strings import Coder, Strings
 from earmark import files
 
@@ -39,6 +40,31 @@ class Labels:
 
 
 @dataclass(frozen=True, eq=False)
+class Words:
+    """Word `w` is in the texts of the sounds `sound[offsets[w]:offsets[w + 1]]`."""
+
+    names: Strings
+    offsets: Ints
+    sound: Ints
+
+    @classmethod
+    def of(cls, labels: Labels) -> "Words":
+        offsets = offsets_by(labels.code, len(labels.names))
+        return cls(labels.names, offsets, labels.sound[np.argsort(labels.code)])
+
+    def having(self, part: str) -> Ints:
+        """The sounds with a word that contains `part`, some of them more than once."""
+        letters, text, ends = part.encode(errors="replace"), self.names.utf8, self.names.offsets[1:]
+        starts = np.flatnonzero(text[: max(len(text) - len(letters) + 1, 0)] == letters[0])
+        for offset, letter in enumerate(letters[1:], 1):
+            starts = starts[text[starts + offset] == letter]
+        word = np.searchsorted(ends, starts, "right")
+        found = np.zeros(len(ends), bool)
+        found[word[starts + len(letters) <= ends[word]]] = True
+        return np.compress(np.repeat(found, np.diff(self.offsets)), self.sound)
+
+
+@dataclass(frozen=True, eq=False)
 class Catalogue:
     """A value for each sound, in the order of their titles."""
 
@@ -49,24 +75,8 @@ class Catalogue:
     license: Labels
     author_tags: Labels
     """In lower case."""
-    text: Strings
-    """Its id, name and description, in lower case."""
-
-    def mentioning(self, word: str) -> Bools:
-        """Whether each sound's text contains this word, also as part of another."""
-        letters, text = fold(word).encode(errors="replace"), self.text.utf8
-        last = max(len(text) - len(letters) + 1, 0)
-        starts = text[:last] == letters[0]
-        if len(letters) > 1:
-            starts &= text[1 : last + 1] == letters[1]
-            found = np.flatnonzero(starts)
-            starts = np.zeros(last, bool)
-            for offset, letter in enumerate(letters[2:], 2):
-                found = found[text[found + offset] == letter]
-            starts[found] = True
-        # Each text ends in a new line, so none is empty and no word runs on into the next.
-        starts = np.pad(starts, (0, len(text) - last))
-        return np.logical_or.reduceat(starts, self.text.offsets[:-1]) if len(text) else starts
+    words: Words
+    """Of its id, name and description, in lower case."""
 
 
 def fold(text: str) -> str:
@@ -86,8 +96,8 @@ def catalogue_of(study: Study) -> Catalogue:
 @lru_cache(OPEN_CATALOGUES)
 def _open(study: Study, folder: str, file_name: str) -> Catalogue:
     name = f"{folder}/{file_name}"
-    # Another process may delete the file between the two calls.
-    with suppress(FileNotFoundError):
+    # Another process may delete the file between the two calls. A damaged one is made again too.
+    with suppress(FileNotFoundError, InputError):
         if default_storage.exists(name):
             return load_arrays(files.local_path(name), Catalogue)
     with files.scratch() as scratch:
@@ -113,8 +123,8 @@ class _Labeller:
 
 
 def _build(study: Study) -> Catalogue:
-    batches, folders, licenses, tags = (_Labeller() for _ in range(4))
-    pks, durations, titles, texts = [], [], [], []
+    batches, folders, licenses, tags, words = (_Labeller() for _ in range(5))
+    pks, durations, titles = [], [], []
     rows = study.sounds.order_by("pk").values_list(
         *("pk", "source_id", "name", "description", "duration"),
         *("batch", "folder", "license", "author_tags"),
@@ -124,12 +134,13 @@ def _build(study: Study) -> Catalogue:
         pks.append(row.pk)
         durations.append(row.duration)
         titles.append((row.name or row.source_id).lower())
-        texts.append(fold(f"{row.source_id} {row.name} {row.description}") + "\n")
         batches.add(at, row.batch)
         folders.add(at, row.folder)
         licenses.add(at, row.license)
         for tag in set(map(fold, row.author_tags)):
             tags.add(at, tag)
+        for word in set(fold(f"{row.source_id} {row.name} {row.description}").split()):
+            words.add(at, word)
     order = sorted(range(len(pks)), key=titles.__getitem__)
     place = np.argsort(order).astype(np.int32)
     return Catalogue(
@@ -139,5 +150,5 @@ def _build(study: Study) -> Catalogue:
         folder=folders.finish(place),
         license=licenses.finish(place),
         author_tags=tags.finish(place),
-        text=Strings.of(texts[at] for at in order),
+        words=Words.of(words.finish(place)),
     )

@@ -33,11 +33,11 @@ class Clustering:
     """
 
     def __init__(self, work: Work, run: Run, sounds: Strings, corrected: Collection[str]) -> None:
-        self.recipe = recipe_of(run)
         self._work, self._run = work, run
         self._sounds, self._corrected = sounds, corrected
         self._source = run.options.get("vectors")
         self._vectors = text_vectors(self._source) if run.vectors else None
+        self.recipe = recipe_of(run, self._vectors)
         self._uncorrected: dict[str, str] = {}
 
     def __call__(self, chunks: Iterator[Chunk]) -> Iterator[list[Merges]]:

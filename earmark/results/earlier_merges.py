@@ -13,7 +13,7 @@ import crowdtruth
 from crowdtruth.clustering import Merge
 from earmark.results.models import Run
 from earmark.results.runs import Results
-from embeddings.text_encoders import HUB_MODEL
+from embeddings.text_vectors import TextVectors
 
 Merges = dict[str, Merge]
 Packed = dict[str, list[str]]
@@ -28,12 +28,12 @@ def unpack(packed: Packed) -> Merges:
     return {keyword: Merge(*merge) for keyword, merge in packed.items()}
 
 
-def recipe_of(run: Run) -> str:
+def recipe_of(run: Run, vectors: TextVectors | None) -> str:
     """A digest of all else that a run's merges depend on; empty if they cannot be used again."""
     # The paper's filter drops people after clustering, so its counts are not those that were seen.
-    if run.spam == "paper" or run.clustering == "none" or run.vectors not in ("", HUB_MODEL):
+    if run.spam == "paper" or run.clustering == "none":
         return ""
-    settings = [run.clustering, run.language, run.vectors, run.versions]
+    settings = [run.clustering, run.language, vectors and vectors.identity, run.versions]
     digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode())
     # An installation from git changes its code without changing its version.
     for source in sorted(Path(crowdtruth.__file__).parent.rglob("*.py")):

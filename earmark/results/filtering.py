@@ -12,7 +12,8 @@ from django import forms
 from crowdtruth.arrays import Bools, Floats
 from crowdtruth.errors import InputError
 
-MAX_TEXT = 500
+# The longest answer that an import takes, so that any keyword can be asked for.
+MAX_TEXT = 5000
 BOUNDS = {
     "min": ("at least", operator.ge),
     "max": ("at most", operator.le),

@@ -48,7 +48,7 @@ class SoundColumns:
             return np.zeros(len(self), bool)
         tags, code = self.results.analysis.tags, self.results.analysis.labels.find(tag)
         first = np.append(tags.label, -1)[tags.offsets[:-1]]
-        return self.spread((first == code) & (np.diff(tags.offsets) > 0)) == 1
+        return self.spread((first == code) & (np.diff(tags.offsets) > 0)) > 0
 
     def typed(self, keyword: str) -> Bools:
         """Whether a kept judgment of each sound has this keyword."""

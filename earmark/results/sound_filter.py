@@ -47,16 +47,18 @@ class SoundFilter(Filter):
             chosen &= columns.led_by(fold(given["top_tag"]))
         for keyword in split_keywords(given.get("keyword", "")):
             chosen &= columns.typed(keyword)
-        for word in set(given.get("description", "").split()):
-            chosen &= catalogue.mentioning(word)
         labelled = [
             getattr(catalogue, name).having(given[name])
             for name in ("batch", "folder", "license")
             if name in given
         ]
         author_tags = filter(None, map(fold, given.get("author_tag", "").split(",")))
-        for sounds in (*labelled, *map(catalogue.author_tags.having, author_tags)):
-            chosen &= np.bincount(sounds, minlength=len(columns)) > 0
+        labelled += map(catalogue.author_tags.having, author_tags)
+        labelled += map(catalogue.words.having, set(fold(given.get("description", "")).split()))
+        for sounds in labelled:
+            has = np.zeros(len(columns), bool)
+            has[sounds] = True
+            chosen &= has
         for each in DURATION_CLASSES:
             if each.key == given.get("duration"):
                 chosen &= catalogue.duration > (-1 if each.above is None else each.above)

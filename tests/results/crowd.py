@@ -4,6 +4,7 @@ import random
 
 from annotation import slots
 from annotation.models import Annotator, Judgment, Sound, Study
+from annotation.tally import locked, note_change
 from earmark.jobs.work import run_now
 from earmark.results.analysis import analyze
 from earmark.results.runs import latest_run, results_of
@@ -43,7 +44,9 @@ def add(study, rows, **fields):
 
 
 def publish(study):
-    slots.publish(study, fresh(study).tally.last_import + 1)
+    with locked(study) as tally:
+        tally.last_import += 1
+        note_change(tally)
     slots.refresh(study)
 
 

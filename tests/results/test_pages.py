@@ -189,7 +189,7 @@ def test_pages_make_as_many_queries_for_many_rows_as_for_few(dogs, manager):
         manager.post(AT + f"annotators/{name}/decide/", {"kind": "exclude"})
     drain()
     assert counts() == few
-    assert max(few.values()) <= 14
+    assert max(few.values()) <= 15
 
 
 def test_the_button_runs_with_the_chosen_methods_and_two_runs_compare(spammed, manager):
@@ -227,3 +227,15 @@ def test_a_researcher_changes_nothing_and_another_studys_rows_are_not_found(
     for address in (f"sounds/{sound}/", "annotators/ann/", "annotators/%00/"):
         assert other.get(f"/studies/other/{address}").status_code == 404
     assert dogs.corrections.filter(undone=False).count() == 1
+
+
+def test_the_analysis_page_pins_runs_and_lists_corrections_to_undo(dogs, manager):
+    manager.post(AT + "analysis/1/pin/", {"pinned": "yes"})
+    assert latest_run(dogs).pinned
+    manager.post(AT + "annotators/di/decide/", {"kind": "exclude"})
+    manager.post(AT + "annotators/cy/decide/", {"kind": "restore"})
+    (exclusion,) = rows(manager, "analysis/?kind=exclude")
+    elsewhere = {"Referer": "https://elsewhere.example/"}
+    back = manager.post(f"{AT}corrections/{exclusion.pk}/undo/", headers=elsewhere)
+    assert back.url == AT + "analysis/"
+    assert [each.undone for each in rows(manager, "analysis/")] == [False, True]

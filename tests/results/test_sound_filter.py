@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from annotation import slots
 from crowdtruth.errors import InputError
 from crowdtruth.strings import Strings
-from earmark.results.catalogue import Catalogue
+from earmark.results.catalogue import Labels, Words
 from earmark.results.paging import Ranking
 from earmark.results.runs import latest_results
 from earmark.results.sound_filter import SoundFilter
@@ -68,10 +68,11 @@ def test_a_bad_condition_is_named(plain, query):
         matching(plain, query)
 
 
-@given(st.lists(st.text("abé ", max_size=6), max_size=5), st.text("abé", min_size=1, max_size=4))
-def test_a_word_is_found_in_exactly_the_texts_that_contain_it(texts, word):
-    catalogue = Catalogue(*[None] * 6, text=Strings.of(text + "\n" for text in texts))
-    assert catalogue.mentioning(word).tolist() == [word in text for text in texts]
+@given(st.sets(st.text("abé", min_size=1, max_size=5)), st.text("abé", min_size=1, max_size=4))
+def test_a_part_is_found_in_exactly_the_words_that_contain_it(words, part):
+    words, each = sorted(words), np.arange(len(words))
+    found = Words.of(Labels(Strings.of(words), each, each)).having(part)
+    assert [words[at] for at in found] == [word for word in words if part in word]
 
 
 @given(

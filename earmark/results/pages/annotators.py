@@ -50,6 +50,7 @@ def annotator(request: StudyRequest, study: Study, pseudonym: str) -> HttpRespon
         "freshness": fresh,
         "row": annotator_row(annotator, results),
         "typical": typical_listening(results) if results else None,
+        "unheard": annotator.reports.count(),
         "table": table,
         "answers": answers_of(study, table.page, results, request.role),
     }

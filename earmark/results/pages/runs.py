@@ -1,5 +1,7 @@
 """The Analysis tab: running, pinning and comparing, and the corrections that stand."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse, HttpResponseRedirect
@@ -17,8 +19,8 @@ from earmark.results import asking, comparison, corrections
 from earmark.results.analysis import analyze
 from earmark.results.freshness import freshness
 from earmark.results.methods import CLUSTERING_CHOICES, SPAM_CHOICES, methods_for, standing_options
-from earmark.results.models import Run
-from earmark.results.paging import table_of
+from earmark.results.models import Correction, Run
+from earmark.results.paging import Ranking, table_of
 from earmark.results.runs import finished_runs, results_of
 
 CORRECTION_COLUMNS = [
@@ -63,11 +65,14 @@ def runs(request: StudyRequest, study: Study) -> HttpResponse:
         return redirect("results:runs", study.slug)
     fresh = freshness(study)
     made = study.corrections.select_related("user", "sound", "annotator")
+    if (kind := request.GET.get("kind")) in Correction.Kind.values:
+        made = made.filter(kind=kind)
     context = {
         "form": form,
         "freshness": fresh,
         "notes": fresh.results.analysis.notes if fresh.results else (),
         "runs": list(finished_runs(study).defer("corrections")),
+        "kinds": Correction.Kind.choices,
         "erased": study.all_runs.filter(state=Run.State.ERASED, pinned=True),
         "table": listing(request, made, CORRECTION_COLUMNS, "-when"),
     }
@@ -111,7 +116,7 @@ def compare(request: StudyRequest, study: Study) -> HttpResponse:
     pair = results_of(before), results_of(after)
     by_sound = sort_key(request, comparison.SOUND_COLUMNS, "-change")
     by_annotator = sort_key(request, comparison.ANNOTATOR_COLUMNS, "-judgments")
-    rankings = {
+    rankings: dict[str, Ranking[Any]] = {
         "sounds": comparison.moved_sounds(*pair, by_sound),
         "tags": comparison.moved_sounds(*pair, by_sound, retagged_only=True),
         "annotators": comparison.moved_annotators(*pair, by_annotator),
