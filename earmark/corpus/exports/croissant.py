@@ -8,6 +8,8 @@ import hashlib
 import json
 import mimetypes
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import repeat
+from operator import itemgetter
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -51,21 +53,29 @@ def croissant_files(contents: Contents) -> Iterator[File]:
     census, results = Census(), contents.tables()
     audio: dict[str, str] = {}
     sources = {
-        tables.SOUNDS: _sounds(contents, census, audio),
-        tables.TAGS: _named(results.tags()),
-        tables.KEYWORDS: _named(results.keywords()),
-        tables.JUDGMENTS: census.judged(contents.judgments()),
-        tables.ANNOTATORS: _named(results.annotators()),
+        tables.SOUNDS: _picked(tables.SOUNDS, _sounds(contents, census, audio)),
+        tables.TAGS: _named(tables.TAGS, results.tags()),
+        tables.KEYWORDS: _named(tables.KEYWORDS, results.keywords()),
+        tables.JUDGMENTS: _picked(tables.JUDGMENTS, census.judged(contents.judgments())),
+        tables.ANNOTATORS: _named(tables.ANNOTATORS, results.annotators()),
     }
-    checksums = {table: hashlib.sha256() for table in tables.TABLES}
+    distribution: list[Mapping[str, Any]] = []
+
+    def measured(table: tables.Table) -> Iterator[bytes]:
+        checksum, lines = hashlib.sha256(), 0
+        for chunk in json_array(sources[table]):
+            checksum.update(chunk)
+            lines += chunk.count(b"\n")
+            yield chunk
+        census.rows[table.name] = lines - 2  # Each bracket has a line too.
+        distribution.append(_file(table, checksum.hexdigest()))
+
     for table in tables.TABLES:
-        chunks = json_array(_only(table, census.counting(table, sources[table])))
-        yield File(table.file_name, _hashed(chunks, checksums[table]))
+        yield File(table.file_name, measured(table))
     for name, stored in audio.items():
         yield File(name, _stored(stored), compressible=False)
     census.audio = len(audio)
     yield File("README.md", [data_card(contents, census).encode()])
-    distribution = [_file(table, checksum.hexdigest()) for table, checksum in checksums.items()]
     description = _description(contents, census) | {
         "distribution": distribution + ([_audio_files(audio)] if audio else []),
         "recordSet": list(map(_record_set, tables.TABLES)),
@@ -98,25 +108,15 @@ def _audio_name(sound: SoundRow, number: int) -> str:
     return f"{AUDIO}/{number:06}-{hint}{PurePosixPath(sound.original).suffix}"
 
 
-def _named(rows: Rows) -> Records:
-    header = list(map(str, next(rows)))
-    return (dict(zip(header, row, strict=True)) for row in rows)
+def _named(table: tables.Table, rows: Rows) -> Records:
+    header, names = next(rows), [field.name for field in table.fields]
+    values = map(itemgetter(*map(header.index, names)), rows)
+    return map(dict, map(zip, repeat(names), values))
 
 
-def _only(table: tables.Table, records: Records) -> Records:
+def _picked(table: tables.Table, records: Records) -> Records:
     names = [field.name for field in table.fields]
-    flags = [field.name for field in table.fields if field.data_type == tables.BOOLEAN]
-    for record in records:
-        row = {name: record[name] for name in names}
-        for name in flags:
-            row[name] = bool(row[name])
-        yield row
-
-
-def _hashed(chunks: Iterable[bytes], checksum: "hashlib._Hash") -> Iterator[bytes]:
-    for chunk in chunks:
-        checksum.update(chunk)
-        yield chunk
+    return map(dict, map(zip, repeat(names), map(itemgetter(*names), records)))
 
 
 def _stored(name: str) -> Iterator[bytes]:

@@ -10,7 +10,6 @@ from django.template.loader import render_to_string
 from annotation.texts import instructions
 from earmark.corpus.exports import croissant_tables as tables
 from earmark.corpus.exports.contents import Contents, JudgmentRow, SoundRow
-from earmark.corpus.exports.json_writing import Records
 from earmark.corpus.importing.outcome import counted
 from earmark.results.dashboard.methods_paragraph import REFERENCES, methods_paragraph
 from earmark.results.dashboard.selection import Selection
@@ -34,12 +33,6 @@ class Census:
     surplus: int = 0
     simulated: int = 0
     audio: int = 0
-
-    def counting(self, table: tables.Table, records: Records) -> Records:
-        count = 0
-        for count, record in enumerate(records, 1):  # noqa: B007
-            yield record
-        self.rows[table.name] = count
 
     def credit(self, sound: SoundRow) -> None:
         self.licences[sound.license] += 1
