@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 Samples = NDArray[np.float64]
 
 RATE = 16000
-BEEP_COUNTS = range(2, 7)
+BEEP_COUNTS = range(2, 6)
 # Quiet, so that whoever hears these will hear a study's soft sounds too.
 BEEP_PEAK = 0.05
 NOISES = 3

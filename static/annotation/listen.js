@@ -108,6 +108,14 @@ for (const event of ["input", "click", "heard"]) {
   });
 }
 
+// The second half of a double click would land on the next screen, and might give consent unread.
+function ignoreSecondClick(event) {
+  if (event.detail < 2 || !event.target.matches("button:not(.play)")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+area.addEventListener("click", ignoreSecondClick, { capture: true });
+
 const known = tabToken.get() ?? (settings.prolific ? deviceToken.get() : null);
 const previous = deviceToken.get();
 if (known) {
