@@ -15,8 +15,13 @@ from earmark.corpus.importing import LANE
 from earmark.corpus.imports import import_judgments
 from earmark.jobs.kinds import job
 from earmark.jobs.models import Job
+from earmark.jobs.queue import claim, claimable
 from earmark.jobs.work import Work
+from earmark.progress import terminal_progress
+from earmark.results.analysis import current_run
 from earmark.results.forgetting import forget as forget_results
+from earmark.search.forgetting import forget as forget_models
+from earmark.search.jobs import train
 from earmark.studies.flushing import flush_database
 from earmark.studies.log import record
 from earmark.studies.models import Erasure
@@ -65,7 +70,7 @@ def erase_withdrawn(work: Work) -> None:
         return
     _cancel_earlier_uploads(work.job)
     work.include(forget_results)
-    # SEARCH
+    work.include(forget_models)
     _drop_ended_jobs(study)
     work.progress("Clearing the database’s files", 0.9)
     if not flush_database():
@@ -117,3 +122,13 @@ def _drop_ended_jobs(study: Study) -> None:
         if ended.arguments.get("uploader"):
             uploads.discard(ended.arguments["sources"])
         ended.delete()
+
+
+def rebuild_now(study: Study) -> None:
+    """For a command: make the runs and the model that an erasure left to a worker."""
+    if study.all_runs.exists():
+        current_run(study)
+    for training in claimable().filter(study=study, kind=train.name):
+        if claim(training):
+            with terminal_progress() as show:
+                Work(training, show).do()

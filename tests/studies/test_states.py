@@ -81,3 +81,10 @@ def test_the_command_deletes_neither_an_open_study_nor_unasked(transactional_db,
         command("delete", "study")
     command("delete", "study", "--yes")
     assert not Study.objects.exists()
+
+
+def test_a_draft_is_previewed_without_making_an_annotator(study, owner):
+    add_sounds(study, [1, 1, 1])
+    command("set", "study", "--instructions", "Name the bird.")
+    assert "Name the bird." in owner.get(url("preview", study)).text
+    assert not Annotator.objects.exists()

@@ -1,6 +1,7 @@
 """Two people stay and one withdraws, whose id and whose keyword nobody else has."""
 
 import threading
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
@@ -15,7 +16,7 @@ from annotation.models import Annotator, Judgment, Role, Study
 from crowdtruth.errors import InputError
 from earmark.jobs.models import Job
 from earmark.jobs.work import drain, run_now
-from earmark.results import analysis
+from earmark.results import analysis, corrections
 from earmark.results.runs import finished_runs, results_of
 from earmark.studies import schedule, withdrawal
 from earmark.studies.log import record
@@ -34,11 +35,25 @@ def table(sounds=3):
 def traces(home, *words):
     """The files in which any of the words stands."""
     files = (path for path in home.rglob("*") if path.is_file())
-    return [path.name for path in files if any(w.encode() in path.read_bytes() for w in words)]
+    return [path.name for path in files if any(w.encode() in content(path) for w in words)]
+
+
+def content(path):
+    # A server may remove a draft between the listing and the reading.
+    with suppress(FileNotFoundError):
+        return path.read_bytes()
+    return b""
 
 
 def keywords_in_runs(study):
     return [sorted(results_of(run).analysis.labels) for run in finished_runs(study)]
+
+
+@pytest.fixture
+def vectors(tmp_path):
+    path = tmp_path / "vectors.txt"
+    path.write_text(f"3 3\ndog 1 0 0\nbark 0.8 0.6 0\n{KEYWORD} 0 0 1\n")
+    return path
 
 
 @pytest.fixture
@@ -79,12 +94,14 @@ def test_a_participants_own_request_to_withdraw_is_carried_out_by_the_clock(stud
     assert not Job.objects.filter(state=Job.State.QUEUED).exists()
 
 
-def test_withdrawing_takes_the_person_out_of_the_log_and_leaves_the_rest(study, leaver):
-    record(study, None, "correction", f"Merged “{KEYWORD}” into “dog”.")
+def test_withdrawing_takes_the_person_out_of_the_corrections_and_the_log(study, owner, leaver):
+    corrections.merge(owner.user, study.sounds.get(source_id="s0"), ["dog", KEYWORD])
+    kept = corrections.rename(owner.user, study.sounds.get(source_id="s1"), "bark", "woof")
     record(study, None, "exclusion", f"Excluded {leaver.pseudonym}.")
     command("withdraw", "study", leaver.pseudonym)
     details = set(study.log.values_list("detail", flat=True))
-    assert details >= {"Merged (withdrawn) into “dog”.", "Excluded (withdrawn)."}
+    assert details >= {"Merged (withdrawn) into “dog”, on sound s0.", "Excluded (withdrawn)."}
+    assert study.corrections.get() == kept
 
 
 def test_a_withdrawal_that_dies_after_deleting_the_rows_is_finished_later(
@@ -148,23 +165,32 @@ def test_a_name_that_two_people_share_withdraws_neither(study):
         command("withdraw", "study", "ANN")
 
 
+def test_the_command_trains_the_model_again_without_someone_who_withdraws(study, leaver, vectors):
+    command("train", "study", "--vectors", vectors)
+    models = settings.MEDIA_ROOT / f"studies/{study.pk}/models"
+    assert traces(models, KEYWORD)
+    command("withdraw", "study", ID)
+    assert not traces(models, KEYWORD)
+    assert study.versions.values_list("live", "judgments").get() == (True, 6)
+
+
 def test_after_a_withdrawal_no_file_of_a_running_installation_has_the_person(
-    installation, tmp_path
+    installation, tmp_path, vectors
 ):
+    installation.environment["EARMARK_VECTORS"] = str(vectors)
     (tmp_path / "judged.csv").write_text(table(400))
-    installation.run("import_judgments", "study", tmp_path / "judged.csv")
-    installation.run("analyze", "study", *PLAIN)
-    pseudonym = installation.python(
-        "from earmark.results.models import Run\n"
-        "Run.objects.update(pinned=True)\n"
-        f"print(Annotator.objects.get(platform_id={ID!r}).pseudonym)"
-    )
     # A server keeps the database open, and with it the write-ahead log.
     installation.serve()
-    assert len(traces(installation.home, KEYWORD)) > 1
+    pseudonym = installation.python(f"""
+from django.core.management import call_command
+from earmark.results.models import Run
+call_command("import_judgments", "study", {str(tmp_path / "judged.csv")!r})
+call_command("analyze", "study", *{PLAIN})
+call_command("train", "study")
+Run.objects.update(pinned=True)
+print(Annotator.objects.get(platform_id={ID!r}).pseudonym)""").split()[-1]
+    assert len(traces(installation.home, KEYWORD)) > 2
     installation.run("withdraw", "study", ID)
     assert traces(installation.home, ID, KEYWORD, pseudonym) == []
-    pinned = (
-        "print([(r.judgments, r.state) for r in Study.objects.get().all_runs.filter(pinned=1)])"
-    )
-    assert installation.python(pinned) == "[(800, 'finished')]"
+    pinned = "Study.objects.get().all_runs.filter(pinned=True).values_list('judgments', 'state')"
+    assert installation.python(f"print(set({pinned}))") == "{(800, 'finished')}"

@@ -76,7 +76,6 @@ def pay_list(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
             return _file(text, f"{study.slug}-{chosen.kind}-{chosen.pk}.csv")
         context = {
             "study": study,
-            "section": "studies:ledger",
             "list": chosen,
             "text": text.removesuffix("\n"),
             "withdrawn": chosen.people - chosen.payments.count(),

@@ -3,9 +3,8 @@ from typing import Any
 
 from earmark.commands import EarmarkCommand, find_study
 from earmark.jobs.work import run_now
-from earmark.results.analysis import current_run
 from earmark.studies.ledger import unpaid
-from earmark.studies.withdrawal import erase_withdrawn, find_annotator, withdraw
+from earmark.studies.withdrawal import erase_withdrawn, find_annotator, rebuild_now, withdraw
 
 
 class Command(EarmarkCommand):
@@ -27,9 +26,7 @@ class Command(EarmarkCommand):
             if amount := unpaid(person):
                 self.stdout.write(f"They are still owed {amount} {study.currency}: pay by hand.")
             withdraw(person, None)
-        had_results = study.all_runs.exists()
         run_now(erase_withdrawn, study)
         done = "No withdrawal is waiting any more." if who is None else "The person is erased."
         self.stdout.write(f"{done} Earlier backups and exports still hold their data.")
-        if had_results:
-            current_run(study)
+        rebuild_now(study)
