@@ -10,7 +10,7 @@ from typing import Any
 from celery import Celery, signals
 from django.conf import settings
 
-from earmark import files
+from earmark import sweeping
 from earmark.jobs import scheduler
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "earmark.settings")
@@ -51,5 +51,5 @@ def tick() -> None:
 
 @signals.worker_ready.connect  # type: ignore[untyped-decorator]
 def start(**_: Any) -> None:
-    files.sweep_in_background()
+    sweeping.sweep_in_background()
     tick.delay()

@@ -1,10 +1,8 @@
 """Files in storage, which is a folder or a bucket."""
 
-import logging
 import os
+import socket
 import tempfile
-import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,10 +10,6 @@ from pathlib import Path
 from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
-
-logger = logging.getLogger(__name__)
-
-SWEEP_SECONDS = 60
 
 
 class Folder(FileSystemStorage):
@@ -39,7 +33,7 @@ def local_path(name: str) -> Path:
     """
     if not settings.S3_BUCKET:
         return Path(default_storage.path(name))
-    path = _copies() / name
+    path = copies() / name
     if not path.exists():
         _fetch(name, path)
     return path
@@ -57,31 +51,10 @@ def borrowed(name: str) -> Iterator[Path]:
         yield path
 
 
-def sweep_in_background() -> None:
-    """Keep dropping the copies of files that another machine deletes, as on a withdrawal."""
-
-    def sweep() -> None:
-        while True:
-            try:
-                _sweep_copies()
-            except Exception:
-                logger.exception("The copies of stored files could not be checked")
-            time.sleep(SWEEP_SECONDS)
-
-    if settings.S3_BUCKET:
-        threading.Thread(target=sweep, daemon=True).start()
-
-
-def _sweep_copies() -> None:
-    for path in _copies().rglob("*"):
-        if path.is_file() and not default_storage.exists(path.relative_to(_copies()).as_posix()):
-            path.unlink(missing_ok=True)
-
-
 def delete(name: str) -> None:
     """Remove a stored file, and this machine's copy of it."""
     default_storage.delete(name)
-    (_copies() / name).unlink(missing_ok=True)
+    (copies() / name).unlink(missing_ok=True)
 
 
 def stored_names(folder: str = "") -> Iterator[str]:
@@ -98,9 +71,14 @@ def stored_names(folder: str = "") -> Iterator[str]:
 
 def scratch() -> tempfile.TemporaryDirectory[str]:
     """A folder for work in progress, on the installation's own disk."""
-    folder = settings.HOME / "scratch"
-    folder.mkdir(exist_ok=True)
-    return tempfile.TemporaryDirectory(dir=folder)
+    return tempfile.TemporaryDirectory(dir=scratches(), prefix=f"{os.getpid()}-")
+
+
+def scratches() -> Path:
+    """This machine's scratch folders, each named after the process that made it."""
+    folder = Path(settings.HOME) / "scratch" / socket.gethostname()
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
 
 
 def _fetch(name: str, path: Path) -> None:
@@ -119,5 +97,6 @@ def _write_whole(path: Path, content: File[bytes]) -> None:
         draft.replace(path)
 
 
-def _copies() -> Path:
+def copies() -> Path:
+    """This machine's copies of files from the bucket."""
     return Path(settings.HOME) / "copies"

@@ -12,7 +12,7 @@ from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 
 from crowdtruth.errors import InputError
-from earmark import files
+from earmark import sweeping
 from earmark.jobs.local import local_workers
 
 THREADS = 8
@@ -48,9 +48,12 @@ def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
     except (OSError, ValueError, OverflowError) as error:
         raise InputError(f"Cannot listen on {host}:{port} ({error}). Try another --port.") from None
     get_resolver().reverse_dict  # noqa: B018 - loads every view now, not in someone's first request
-    files.sweep_in_background()
+    sweeping.sweep_in_background()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     with nullcontext() if settings.REDIS_URL else local_workers():
-        announce(settings.PUBLIC_URL or f"http://{host}:{getattr(server, 'effective_port', port)}")
+        listening = f"http://{host}:{getattr(server, 'effective_port', port)}"
+        if settings.PUBLIC_URL:
+            logging.getLogger(__name__).info("Listening on %s", listening)
+        announce(settings.PUBLIC_URL or listening)
         sys.stdout.flush()
         server.run()
