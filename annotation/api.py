@@ -1,5 +1,6 @@
 """The annotator's API. It takes a token and no cookie, so it needs no guard against CSRF."""
 
+from functools import partial
 from typing import Any
 
 from django.shortcuts import get_object_or_404
@@ -19,6 +20,8 @@ from annotation.throttle import address_of
 
 # A hundred answers at their longest, with every character escaped, stay under this.
 MAX_BODY_BYTES = 2**21
+
+_described = partial(extend_schema, responses=serializers.Screen, tags=["listen"])
 
 
 class Bearer(BaseAuthentication):
@@ -63,16 +66,12 @@ class AnnotatorView(APIView):
         return super().handle_exception(exc)
 
 
-def _takes(request: Serializer[Any], **options: Any) -> Any:
-    return extend_schema(request=request, responses=serializers.Screen, tags=["listen"], **options)
-
-
 class Join(AnnotatorView):
     """Become an annotator; with a known Prolific id, carry on."""
 
     takes = serializers.Join()
 
-    @_takes(takes, auth=[{}])
+    @_described(request=takes, auth=[{}])
     def post(self, request: Request, key: str) -> Response:
         study = get_object_or_404(Study, key=key)
         return Response(joining.join(study, joining.Arrival(**self.given()), address_of(request)))
@@ -83,7 +82,7 @@ class Resume(AnnotatorView):
 
     takes = serializers.Resume()
 
-    @_takes(takes)
+    @_described(request=takes)
     def post(self, request: Request, key: str) -> Response:
         return Response(visits.resume(key, self.token, **self.given()))
 
@@ -93,7 +92,7 @@ class Step(AnnotatorView):
 
     takes = serializers.StepAnswer()
 
-    @_takes(takes)
+    @_described(request=takes)
     def post(self, request: Request, key: str) -> Response:
         return Response(visits.answer_step(key, self.token, **self.given()))
 
@@ -103,7 +102,7 @@ class Submit(AnnotatorView):
 
     takes = serializers.Submission()
 
-    @_takes(takes)
+    @_described(request=takes)
     def post(self, request: Request, key: str) -> Response:
         given = self.given()
         answers = [Answer(**answer) for answer in given["answers"]]
@@ -113,7 +112,7 @@ class Submit(AnnotatorView):
 class Renew(AnnotatorView):
     """Say that the annotator is still at work, which extends their lease."""
 
-    @extend_schema(request=None, responses={204: None}, tags=["listen"])
+    @_described(request=None, responses={204: None})
     def post(self, request: Request, key: str) -> Response:
         visits.renew(key, self.token)
         return Response(status=204)
@@ -124,6 +123,6 @@ class Withdraw(AnnotatorView):
 
     takes = serializers.Leave()
 
-    @_takes(takes)
+    @_described(request=takes)
     def post(self, request: Request, key: str) -> Response:
         return Response(visits.withdraw(key, self.token, **self.given()))

@@ -85,7 +85,7 @@ class Study(models.Model):
 
     objects = Studies()
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         is_new = self._state.adding
         with transaction.atomic():
             super().save(**options)
