@@ -87,12 +87,14 @@ def _import(
     notes: list[str] = []
     with on_disk(sources, uploaded=uploader is not None) as paths, gather(paths) as found:
         outcome = import_records(work, read(found, notes), hold=hold)
-    if outcome.silent and not outcome.judgments:
-        notes.append(
-            f"No audio yet for {counted(len(outcome.silent), 'sound')}: {some(outcome.silent)}."
+        if outcome.silent and not outcome.judgments:
+            notes.append(
+                f"No audio yet for {counted(len(outcome.silent), 'sound')}: {some(outcome.silent)}."
+            )
+        outcome.notes += notes
+        conclude(
+            work.study, uploader, some([Path(name).name for name, _ in sources]), outcome.lines[0]
         )
-    outcome.notes += notes
-    conclude(work.study, uploader, some([Path(name).name for name, _ in sources]), outcome.lines[0])
     return outcome.lines
 
 

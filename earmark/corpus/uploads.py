@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from django.core.files.storage import default_storage
@@ -43,7 +43,8 @@ def on_disk(
     if not all(default_storage.exists(stored) for _, stored in sources):
         raise InputError("The uploaded files are no longer here. Upload them again.")
     try:
-        yield [(name, files.local_path(stored)) for name, stored in sources]
+        with ExitStack() as stack:
+            yield [(name, stack.enter_context(files.borrowed(stored))) for name, stored in sources]
     except InputError:
         discard(sources)
         raise

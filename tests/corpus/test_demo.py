@@ -16,6 +16,8 @@ def test_the_demo_is_open_simulated_and_made_once_beside_a_study_of_that_name():
     assert set(study.sounds.values_list("free", flat=True)) == {3, 4}
     assert set(study.annotators.values_list("simulated", flat=True)) == {True}
     again = demo_study()
+    waiting = study.jobs.filter(state="queued").values_list("title", flat=True)
+    assert sorted(waiting) == ["Analysis", "Training"]
     assert (again, again.tally.revision) == (study, study.tally.revision)
     assert (own.sounds.count(), Study.objects.get(pk=own.pk).state) == (0, "draft")
 

@@ -45,10 +45,10 @@ def prepare_part(
     """For each file, what rendering learnt or why it failed."""
 
     def one(original: str, rendition: str, name: str) -> dict[str, Any] | str:
-        with files.scratch() as folder:
+        with files.borrowed(original) as source, files.scratch() as folder:
             target = Path(folder, PurePosixPath(rendition).name)
             try:
-                rendered = render(files.local_path(original), target, name, levelled=levelled)
+                rendered = render(source, target, name, levelled=levelled)
             except InputError as error:
                 return str(error)
             files.store(rendition, target)

@@ -22,6 +22,8 @@ from earmark.jobs.kinds import job
 from earmark.jobs.queue import enqueue
 from earmark.jobs.work import Work, run_now
 from earmark.results.analysis import analyze
+from earmark.search.jobs import train
+from earmark.search.versions import live_version
 
 TITLE = "Demo, with simulated judgments"
 
@@ -35,7 +37,10 @@ def demo_study() -> Study:
             break
     if not study.tally.sounds:
         run_now(fill_demo, study)
+    # Also on a later start, since the word vectors may not have been within reach before.
+    if not live_version(study):
         enqueue(analyze, study)
+        enqueue(train, study)
     Study.objects.filter(pk=study.pk, state=Study.State.DRAFT).update(state=Study.State.OPEN)
     return Study.objects.get(pk=study.pk)
 
