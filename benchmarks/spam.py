@@ -73,7 +73,7 @@ def plant(rows: Sequence[Row], kind: str, work: int, name: str, rng: random.Rand
 def caught(rows: Sequence[Row], work: int, rounds: int, each: int) -> dict[str, float]:
     """The share of planted spammers that is excluded, by kind."""
     rng = random.Random(work)
-    outcomes = defaultdict(list)
+    outcomes: defaultdict[str, list[bool]] = defaultdict(list)
     for _ in range(rounds):
         planted = {
             kind: [row for n in range(each) for row in plant(rows, kind, work, f"{kind} {n}", rng)]

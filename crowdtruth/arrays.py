@@ -40,8 +40,9 @@ def sums(group: Ints, values: NDArray[Any], groups: int = 0) -> Floats:
 
 def ratio(numerator: NDArray[Any], denominator: NDArray[Any]) -> Floats:
     """The quotients, with NaN where the denominator is not positive."""
-    undefined = np.full(np.shape(numerator), np.nan)
-    return np.divide(numerator, denominator, out=undefined, where=denominator > 0)
+    quotients = np.full(np.shape(numerator), np.nan)
+    np.divide(numerator, denominator, out=quotients, where=denominator > 0)
+    return quotients
 
 
 def distinct_pairs(first: Ints, second: Ints) -> tuple[Ints, Ints, Ints]:

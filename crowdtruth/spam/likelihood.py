@@ -28,6 +28,9 @@ OWN_RANKS = (0.6, 0.72)
 SKILLS = {0.4: 0.03, 0.7: 0.17, 1.0: 0.8}
 # A narrow vocabulary is suspect, but counts for at most this much: a few answers that fit.
 MAX_REPETITION_ODDS = 4.0
+# Above these log odds, someone's answers no longer show what can be expected of the others.
+SUSPECT = 0.5
+REWEIGHINGS = 2
 
 
 class Panel:
@@ -41,6 +44,11 @@ class Panel:
         self.work = np.bincount(self.annotator, minlength=len(answers.commonest))
         self.listeners = self.others(np.ones(len(self.sound)))
 
+    def dismiss(self, annotators: Bools) -> None:
+        """Stop counting some annotators as witnesses."""
+        self.witness = self.witness & ~annotators[self.annotator]
+        self.listeners = self.others(np.ones(len(self.sound)))
+
     def total(self, values: Floats | Bools) -> Floats:
         """For each annotator, the sum over their answers."""
         return sums(self.annotator, values, len(self.work))
@@ -48,7 +56,8 @@ class Panel:
     def others(self, values: Floats | Bools) -> Floats:
         """For each answer, the sum over the other witnesses to its sound."""
         own = values * self.witness.astype(float)
-        return sums(self.sound, own)[self.sound] - own
+        others: Floats = sums(self.sound, own)[self.sound] - own
+        return others
 
     def usual(self, values: Floats | Bools) -> Floats:
         """For each annotator, the mean over the other witnesses to their sounds, or 0."""
@@ -56,7 +65,19 @@ class Panel:
 
 
 def log_odds_of_not_listening(panel: Panel, repetition: Floats) -> Floats:
-    """For each annotator. `repetition` is the chance that two of their keywords are the same."""
+    """For each annotator. `repetition` is the chance that two of their keywords are the same.
+
+    Many spammers on the same sounds make those sounds seem hard, and so excuse each other. The
+    panel therefore drops the suspects from its witnesses, and weighs everyone again.
+    """
+    log_odds = _log_odds(panel, repetition)
+    for _ in range(REWEIGHINGS):
+        panel.dismiss(log_odds > SUSPECT)
+        log_odds = _log_odds(panel, repetition)
+    return log_odds
+
+
+def _log_odds(panel: Panel, repetition: Floats) -> Floats:
     usual_rank, usual_cosine = panel.usual(panel.rank), panel.usual(panel.cosine)
     study_rank = max(panel.rank[panel.witness].sum() / max(panel.witness.sum(), 1), STUDY_RANKS[0])
     can_tell = np.interp(usual_rank, OWN_RANKS, (0, 1)) * np.interp(study_rank, STUDY_RANKS, (0, 1))

@@ -27,7 +27,7 @@ def test_control_characters_become_spaces():
 def test_rows_are_written_as_they_come():
     rows = iter([[number] for number in range(10_000)])
     assert next(csv_chunks(rows)).startswith("0\r\n1\r\n")
-    assert next(rows) == [2000]
+    assert next(rows) == [5000]
 
 
 @given(
