@@ -28,7 +28,7 @@ from embeddings.sparse import (
     table,
     used_columns,
 )
-from embeddings.word_model import Start, WordModel
+from embeddings.word_model import Progress, Start, WordModel
 from embeddings.words import grams_of, numbered, spelling_table
 
 DIMENSIONS = 192  # Twice as many measured no better.
@@ -92,7 +92,9 @@ class _Normalised:
         return through
 
 
-def train_contrastive(collection: Collection, start: Start, seed: int) -> WordModel:
+def train_contrastive(
+    collection: Collection, start: Start, seed: int, progress: Progress
+) -> WordModel:
     random = np.random.default_rng(seed)
     texts, members = _with_audio_as_text(discounting_labels(collection), seed)
     words, tokens = len(start.words), texts.shape[1]
@@ -115,7 +117,8 @@ def train_contrastive(collection: Collection, start: Start, seed: int) -> WordMo
     move_projection = Adam(projection, PROJECTION_RATE, steps)
     move_offsets = Adam(offsets, OFFSET_RATE, steps)
     move_weights = Adam(log_weights, WEIGHT_RATE, steps)
-    for _ in range(steps if len(teaching) > 1 else 0):
+    for step in range(steps if len(teaching) > 1 else 0):
+        progress(step / steps)
         used, batch = _draw(texts, members, teaching, random)
         used_pieces, made_of = used_columns(pieces[used])
         base, weights = text[used], np.exp(log_weights[used])[:, None]

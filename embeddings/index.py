@@ -1,6 +1,7 @@
 """A collection made searchable by a trained word model."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from embeddings.sparse import (
 )
 from embeddings.vocabulary import Vocabulary
 from embeddings.word_model import Embed, WordModel
+from embeddings.words import numbered
 
 # The default method's settings, tuned on the VU corpus, on queries that are in no reported figure.
 RARITY_POWER = 0.6
@@ -52,6 +54,10 @@ class Index:
     audio: Floats  # Unit rows, or zeros. It has no columns if no sound has audio.
     scaler: Scaler
     listener: Listener
+
+    @cached_property
+    def sound_numbers(self) -> dict[str, int]:
+        return numbered(self.sound_ids)
 
 
 def build_index(collection: Collection, method: str, model: WordModel, embed: Embed) -> Index:

@@ -4,14 +4,18 @@ from dataclasses import dataclass
 
 DEFAULT = "default"
 PAPER = "sound-word2vec"
+PAPER_RANDOM = "sound-word2vec-random"
+FROM_AUDIO_CLUSTERS = (PAPER, PAPER_RANDOM)
 TEXT = "text"
 TF_IDF = "tf-idf"
 PAPER_CLUSTERS = 30
+MAX_CLUSTERS = 1000
+MAX_SEED = 2**31 - 1
 
 METHODS = {
     DEFAULT: "Earmark's own: crowd, author and audio together",
     PAPER: "Sound-Word2Vec, as in the paper",
-    "sound-word2vec-random": "Sound-Word2Vec from random vectors",
+    PAPER_RANDOM: "Sound-Word2Vec from random vectors",
     TEXT: "Text vectors alone",
     TF_IDF: "TF-IDF",
     "tag-word2vec": "word2vec on each sound's tags",

@@ -13,7 +13,7 @@ from embeddings.methods import Settings
 from embeddings.sparse import Table, present
 from embeddings.suggestions import Tagging, tagging_of
 from embeddings.training import learn, measure, settled
-from embeddings.word_model import Embed, WordModel
+from embeddings.word_model import Embed, Progress, WordModel, unwatched
 
 MAX_POOL = 20_000  # Sounds that held-out queries search among.
 
@@ -34,11 +34,13 @@ class Model:
     layout: Layout
 
 
-def train(collection: Collection, embed: Embed, settings: Settings) -> Trained:
+def train(
+    collection: Collection, embed: Embed, settings: Settings, progress: Progress = unwatched
+) -> Trained:
     """Learn from all but a few texts, which are left to test this model and later ones."""
     training = collection.keeping(~set_aside(collection))
     settings = settled(training, embed, settings)
-    return Trained(settings, learn(training, embed, settings), training.texts.key)
+    return Trained(settings, learn(training, embed, settings, progress), training.texts.key)
 
 
 def compare(collection: Collection, *rivals: tuple[Trained, Embed]) -> list[Retrieval]:

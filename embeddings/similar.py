@@ -13,6 +13,10 @@ def similar_sounds(index: Index, sound: int, top: int) -> list[Hit]:
     return hits(index, scores, top)
 
 
+def similar_to_clip(index: Index, features: Floats, top: int) -> list[Hit]:
+    return hits(index, likeness(index, *heard(index, features), slice(None))[0], top)
+
+
 def heard(index: Index, features: Floats) -> tuple[Floats, Floats]:
     """The vector and the audio of a clip that is not in the collection, each as one row."""
     audio = index.scaler(features[None])

@@ -1,15 +1,14 @@
 """A model as a folder of JSON and .npy files, and its vectors in word2vec format. No pickles."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import IO, Any, get_args, get_origin, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 
 from embeddings.arrays import unit
-from embeddings.errors import InputError
 from embeddings.model import Model
 from embeddings.sparse import Table
 from embeddings.vocabulary import Vocabulary
@@ -63,14 +62,14 @@ def load_model(locate: Callable[[str], Path]) -> Model:
     return model
 
 
-def write_word2vec(vocabulary: Vocabulary, file: IO[bytes]) -> None:
+def word2vec_lines(
+    vocabulary: Vocabulary, keep: Callable[[str], bool] = lambda word: True
+) -> Iterator[str]:
     """Unit vectors in word2vec's text format, the most widely used word first."""
-    vectors = vocabulary.vectors
-    if not vectors.shape[1]:
-        raise InputError("A TF-IDF model has no word vectors. Train one by another method.")
-    rows = np.argsort(-vocabulary.found_in, kind="stable")
-    rows = rows[vectors.any(axis=1)[rows]]
-    file.write(f"{len(rows)} {vectors.shape[1]}\n".encode())
+    words, vectors = vocabulary.words, vocabulary.vectors
+    order = np.argsort(-vocabulary.found_in, kind="stable")
+    rows = [row for row in order[vectors.any(axis=1)[order]].tolist() if keep(words[row])]
+    yield f"{len(rows)} {vectors.shape[1]}\n"
     line = "%s" + " %.6f" * vectors.shape[1] + "\n"
     for row in rows:
-        file.write((line % (vocabulary.words[row], *unit(vectors[row]).tolist())).encode())
+        yield line % (words[row], *unit(vectors[row]).tolist())

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from embeddings.arrays import Floats, Ints, best, chunks, sample, softmax
+from embeddings.arrays import Bools, Floats, Ints, best, chunks, sample, softmax
 from embeddings.audio_space import audibility
 from embeddings.collection import Collection, Kind
 from embeddings.index import Index
 from embeddings.similar import heard, likeness
-from embeddings.sparse import Table, present, row_of_each_cell, table, with_values
+from embeddings.sparse import Table, present, row_of_each_cell, scale_rows, table, with_values
 from embeddings.words import numbered
 
 VOTERS = 10
@@ -31,8 +31,11 @@ class Suggestion:
 class Tagging:
     tags: list[str]
     strength: Table  # Sounds by tags, with 1 for the tag that a sound was given most.
+    given: Bools  # False for a sound that nobody tagged, whose name's words stand in.
 
     def of(self, sound: int, top: int) -> list[str]:
+        if not self.given[sound]:
+            return []
         cells = slice(*self.strength.indptr[sound : sound + 2])
         order = best(self.strength.data[cells], top)
         return [self.tags[tag] for tag in self.strength.indices[cells][order]]
@@ -41,7 +44,8 @@ class Tagging:
 def tagging_of(collection: Collection) -> Tagging:
     """A sound that has no tags is tagged with the words of its name that describe a sound."""
     given, texts = collection.tag_counts, collection.texts
-    names = texts.take((texts.kind == Kind.NAME) & (np.diff(given.indptr) == 0)[texts.sound])
+    tagged = np.diff(given.indptr) > 0
+    names = texts.take((texts.kind == Kind.NAME) & ~tagged[texts.sound])
     telling = audibility(collection)[names.counts.indices] > AUDIBLE
     named = names.sound[row_of_each_cell(names.counts)][telling]
     words = [collection.words[word] for word in names.counts.indices[telling]]
@@ -55,7 +59,7 @@ def tagging_of(collection: Collection) -> Tagging:
     rows = row_of_each_cell(counts)
     most = np.zeros(len(collection), np.float32)
     np.maximum.at(most, rows, counts.data)
-    return Tagging(list(numbers), with_values(counts, counts.data / most[rows]))
+    return Tagging(list(numbers), with_values(counts, counts.data / most[rows]), tagged)
 
 
 def suggest_tags(
@@ -68,7 +72,8 @@ def suggest_tags(
         alike = likeness(index, index.vectors[asked], index.audio[asked], voters)
         alike[asked[:, None] == voters] = -np.inf
         support = _vote(alike, tagging.strength[voters])
-        yield from _listed(support - support * present(tagging.strength[asked]), tagging, top)
+        has = scale_rows(present(tagging.strength[asked]), tagging.given[asked] * np.float32(1))
+        yield from _listed(support - support * has, tagging, top)
 
 
 def suggest_for_clip(

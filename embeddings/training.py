@@ -8,13 +8,21 @@ from embeddings.contrastive import train_contrastive
 from embeddings.errors import InputError
 from embeddings.held_out import Retrieval, Split, retrieval, set_aside, without
 from embeddings.index import build_index, tags_alone
-from embeddings.methods import DEFAULT, METHODS, PAPER, PAPER_CLUSTERS, TEXT, TF_IDF, Settings
+from embeddings.methods import (
+    DEFAULT,
+    FROM_AUDIO_CLUSTERS,
+    METHODS,
+    PAPER,
+    PAPER_CLUSTERS,
+    TEXT,
+    TF_IDF,
+    Settings,
+)
 from embeddings.sound_word2vec import train_sound_word2vec
-from embeddings.word_model import Embed, Start, WordModel
+from embeddings.word_model import Embed, Progress, Start, WordModel, unwatched
 
 CLUSTER_CHOICES = (10, 20, 30, 50, 100)
 
-_FROM_AUDIO_CLUSTERS = (PAPER, "sound-word2vec-random")
 _BASELINES = {
     TEXT: baselines.text_alone,
     TF_IDF: baselines.no_vectors,
@@ -24,7 +32,9 @@ _BASELINES = {
 }
 
 
-def learn(collection: Collection, embed: Embed, settings: Settings) -> WordModel:
+def learn(
+    collection: Collection, embed: Embed, settings: Settings, progress: Progress = unwatched
+) -> WordModel:
     """Train on all of `collection`. The same seed gives the same model."""
     if settings.method not in METHODS:
         raise InputError(f"There is no method {settings.method}. Choose from {', '.join(METHODS)}.")
@@ -35,7 +45,7 @@ def learn(collection: Collection, embed: Embed, settings: Settings) -> WordModel
         )
     start = Start.of(collection.words, embed)
     if settings.method == DEFAULT:
-        return train_contrastive(collection, start, settings.seed)
+        return train_contrastive(collection, start, settings.seed, progress)
     tagged = tags_alone(collection)
     if settings.method in _BASELINES:
         return _BASELINES[settings.method](tagged, start, settings.seed)
@@ -46,7 +56,7 @@ def learn(collection: Collection, embed: Embed, settings: Settings) -> WordModel
 
 def settled(collection: Collection, embed: Embed, settings: Settings) -> Settings:
     """If the number of clusters was left open, the one that retrieves best on validation."""
-    if settings.clusters or settings.method not in _FROM_AUDIO_CLUSTERS:
+    if settings.method not in FROM_AUDIO_CLUSTERS or settings.clusters:
         return settings
     split = without(collection, set_aside(collection, salt=1))
     if not len(split.queries):

@@ -10,6 +10,11 @@ from embeddings.arrays import Floats, unit
 from embeddings.words import numbered, spelling_table
 
 Embed = Callable[[Sequence[str]], Floats]  # Such as `TextVectors`.
+Progress = Callable[[float], object]  # Told how much of the work is done, from 0 to 1.
+
+
+def unwatched(share: float) -> None:
+    pass
 
 
 @dataclass(frozen=True)

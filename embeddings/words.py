@@ -13,7 +13,7 @@ from embeddings.sparse import Table, table
 MAX_WORDS = 400  # Of one text. What follows in a longer description is licence and credits.
 _MARKUP = re.compile(r"</?[a-z][^<>]*>|https?://\S+|www\.\S+")
 _WORD = re.compile(r"[^\W\d_]{1,40}|\d{1,40}")
-_EXTENSION = re.compile(r"\.(wav|w64|aif[fc]?|flac|mp3|ogg|oga|opus|m4a|aac|caf)$", re.IGNORECASE)
+_EXTENSION = re.compile(r"\.(wav|w64|aif[fc]?|flac|mp3|ogg|oga|opus|m4a|aac|caf)\b", re.IGNORECASE)
 _CAMEL_CASE = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 # Hashes, UUIDs and serial numbers, but not "bed-001".
 _SERIAL = re.compile(

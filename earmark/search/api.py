@@ -1,4 +1,169 @@
-from django.urls import URLPattern
+"""Search and models in the API."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.http import StreamingHttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, status
+from rest_framework.parsers import JSONParser, MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from earmark.access import StudyAPIView
+from earmark.jobs.api import JobSerializer
+from earmark.search import jobs
+from earmark.search import serializers as shapes
+from earmark.search.exporting import tags_download
+from earmark.search.forms import uploaded_plan
+from earmark.search.models import Evaluation, Version
+from earmark.search.versions import finder_for, go_back
+
+
+class Asking(StudyAPIView):
+    pagination_class = None
+
+    def asked(self, shape: type[shapes.Shape]) -> Any:
+        request = self.request
+        question = shape(data=request.data if request.method == "POST" else request.query_params)
+        question.is_valid(raise_exception=True)
+        return question.validated_data
+
+    def source_id(self) -> str:
+        return get_object_or_404(self.study.sounds, pk=self.kwargs["id"]).source_id
+
+    @property
+    def user(self) -> User:
+        assert isinstance(self.request.user, User)
+        return self.request.user
+
+
+class Search(Asking):
+    @extend_schema(parameters=[shapes.Question], responses=shapes.FoundSound(many=True))
+    def get(self, request: Request, slug: str) -> Response:
+        """The sounds that best fit a free text, whether or not anyone has tagged them."""
+        asked = self.asked(shapes.Question)
+        found = finder_for(self.study).search(asked["q"], asked["top"])
+        return Response(shapes.FoundSound(found, many=True).data)
+
+
+class Similar(Asking):
+    @extend_schema(parameters=[shapes.Top], responses=shapes.FoundSound(many=True))
+    def get(self, request: Request, slug: str, id: int) -> Response:
+        """The sounds that are most like this one."""
+        source_id = self.source_id()
+        found = finder_for(self.study).similar(source_id, self.asked(shapes.Top)["top"])
+        return Response(shapes.FoundSound(found, many=True).data)
+
+
+class Suggested(Asking):
+    @extend_schema(responses=shapes.FoundSound)
+    def get(self, request: Request, slug: str, id: int) -> Response:
+        """A sound's tags and, apart from them, the suggested ones."""
+        source_id = self.source_id()
+        return Response(shapes.FoundSound(finder_for(self.study).describe(source_id)).data)
+
+
+class Clip(Asking):
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(request=shapes.Upload, responses=shapes.HeardClip)
+    def post(self, request: Request, slug: str) -> Response:
+        """Suggested tags and similar sounds for an audio file, which is not kept."""
+        upload = self.asked(shapes.Upload)["clip"]
+        return Response(shapes.HeardClip(finder_for(self.study).clip(upload, upload.name)).data)
+
+
+class Neighbours(Asking):
+    @extend_schema(parameters=[shapes.Question], responses=shapes.WordNeighbours)
+    def get(self, request: Request, slug: str) -> Response:
+        """A word's neighbours in text space and in sound space."""
+        asked = self.asked(shapes.Question)
+        found = finder_for(self.study).neighbours(asked["q"], asked["top"])
+        return Response(shapes.WordNeighbours(found).data)
+
+
+class Foley(Asking):
+    @extend_schema(parameters=[shapes.Question], responses=shapes.FoleyIdea(many=True))
+    def get(self, request: Request, slug: str) -> Response:
+        """What else makes this sound."""
+        asked = self.asked(shapes.Question)
+        ideas = finder_for(self.study).foley(asked["q"], asked["top"])
+        return Response(shapes.FoleyIdea(ideas, many=True).data)
+
+
+class Map(Asking):
+    @extend_schema(parameters=[shapes.MapSize], responses=shapes.SoundMap)
+    def get(self, request: Request, slug: str) -> Response:
+        """Where the sounds lie on the map, from 0 to 1 each way."""
+        most = self.asked(shapes.MapSize)["points"]
+        return Response(shapes.SoundMap(finder_for(self.study).map(most)).data)
+
+
+class TagsFile(Asking):
+    @extend_schema(responses={(200, "text/csv"): str})
+    def get(self, request: Request, slug: str) -> StreamingHttpResponse:
+        """A row for each sound: sound, path, tags, suggested_tags."""
+        return tags_download(self.study, self.user)
+
+
+class Models(Asking, generics.ListAPIView[Version]):
+    """The trained versions, newest first."""
+
+    queryset = Version.objects.none()
+    serializer_class = shapes.ModelVersion
+
+    def get_queryset(self) -> QuerySet[Version]:
+        return self.study.versions.all()
+
+    @extend_schema(request=shapes.Training, responses={202: JobSerializer})
+    def post(self, request: Request, slug: str) -> Response:
+        """Train a version. A setting that is left out stays as the live model has it."""
+        job = jobs.request_training(self.study, self.user, **self.asked(shapes.Training))
+        return Response(JobSerializer(job).data, status.HTTP_202_ACCEPTED)
+
+
+class Use(Asking):
+    @extend_schema(request=None, responses=shapes.ModelVersion)
+    def post(self, request: Request, slug: str, number: int) -> Response:
+        """Make a version live, whatever it scored."""
+        version = get_object_or_404(self.study.versions, number=number)
+        go_back(self.study, number, self.user)
+        version.refresh_from_db()
+        return Response(shapes.ModelVersion(version).data)
+
+
+class Methods(Asking):
+    parser_classes = [MultiPartParser, JSONParser]
+
+    @extend_schema(responses=shapes.MethodsCompared)
+    def get(self, request: Request, slug: str) -> Response:
+        """The latest comparison of the methods."""
+        evaluation = get_object_or_404(Evaluation, study=self.study)
+        return Response(shapes.MethodsCompared(evaluation).data)
+
+    @extend_schema(request=shapes.EvaluationPlan, responses={202: JobSerializer})
+    def post(self, request: Request, slug: str) -> Response:
+        """Compare the methods again."""
+        plan = uploaded_plan(**self.asked(shapes.EvaluationPlan))
+        job = jobs.request_evaluation(self.study, **plan)
+        return Response(JobSerializer(job).data, status.HTTP_202_ACCEPTED)
+
 
 app_name = "search-api"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("search/", Search.as_view(), name="search"),
+    path("sounds/<int:id>/similar/", Similar.as_view(), name="similar"),
+    path("sounds/<int:id>/suggested-tags/", Suggested.as_view(), name="suggested"),
+    path("suggested-tags/", Clip.as_view(), name="clip"),
+    path("suggested-tags.csv", TagsFile.as_view(), name="tags_file"),
+    path("neighbours/", Neighbours.as_view(), name="neighbours"),
+    path("foley/", Foley.as_view(), name="foley"),
+    path("map/", Map.as_view(), name="map"),
+    path("models/", Models.as_view(), name="models"),
+    path("models/<int:number>/use/", Use.as_view(), name="use"),
+    path("evaluation/", Methods.as_view(), name="evaluation"),
+]

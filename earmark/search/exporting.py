@@ -1,0 +1,71 @@
+"""What leaves the model as a file: its word vectors, and a library's tags."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from django.contrib.auth.models import User
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
+
+from annotation.models import Study
+from crowdtruth.errors import InputError
+from crowdtruth.results import Analysis
+from crowdtruth.tables import csv_chunks
+from earmark.results.runs import latest_results
+from earmark.results.sound_rows import counted_tags
+from earmark.search.versions import finder_for, live_version
+from earmark.studies.log import record
+from embeddings.methods import TF_IDF
+
+if TYPE_CHECKING:
+    from earmark.search.finder import Finder
+
+SOUNDS_AT_ONCE = 2048
+SEPARATOR = "; "
+
+
+def has_word_vectors(study: Study) -> bool:
+    version = live_version(study)
+    return version is not None and version.method != TF_IDF
+
+
+def word2vec_lines(study: Study, mask: Callable[[str], str]) -> Iterator[str]:
+    """The live model's vectors, without any word that `mask` would hide."""
+    finder = finder_for(study)
+    if finder.version.method == TF_IDF:
+        raise InputError("A TF-IDF model has no word vectors. Train one by another method.")
+    from embeddings import storage
+
+    return storage.word2vec_lines(finder.model.index.vocabulary, lambda word: mask(word) == word)
+
+
+def tags_csv(study: Study, user: User | None) -> Iterator[str]:
+    """A row for each sound: its path, the tags that people gave it, and the suggested ones."""
+    finder = finder_for(study)
+    record(study, user, "export", f"Tags and suggested tags, from version {finder.version.number}")
+    return csv_chunks(_tag_rows(study, finder))
+
+
+def tags_download(study: Study, user: User) -> StreamingHttpResponse:
+    disposition = str(content_disposition_header(True, f"{study.slug}-tags.csv"))
+    headers = {"Content-Disposition": disposition}
+    return StreamingHttpResponse(tags_csv(study, user), "text/csv; charset=utf-8", headers=headers)
+
+
+def _tag_rows(study: Study, finder: "Finder") -> Iterator[list[str]]:
+    yield ["sound", "path", "tags", "suggested_tags"]
+    results = latest_results(study)
+    sounds = study.sounds.order_by("pk").values_list("source_id", "path", "author_tags").iterator()
+    while some := list(islice(sounds, SOUNDS_AT_ONCE)):
+        suggestions = finder.suggestions([source_id for source_id, _, _ in some])
+        for (source_id, path, author_tags), suggested in zip(some, suggestions, strict=True):
+            crowd_tags = _crowd_tags(results.analysis, source_id) if results else []
+            tags = {tag.lower(): tag for tag in crowd_tags + author_tags}
+            new = [each.tag for each in suggested if each.tag not in tags]
+            yield [source_id, path, SEPARATOR.join(tags.values()), SEPARATOR.join(new)]
+
+
+def _crowd_tags(analysis: Analysis, source_id: str) -> list[str]:
+    index = analysis.sounds.ids.find(source_id)
+    return [] if index is None else [tag.label for tag in counted_tags(analysis, index, None)]

@@ -1,0 +1,167 @@
+"""The questions that a model answers, for pages, the API and commands alike."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from annotation.models import Sound, Study
+from crowdtruth.errors import InputError
+from earmark.search.features import features_of
+from earmark.search.model_files import embed_for, model_of
+from earmark.search.models import Version
+from embeddings.arrays import Ints, sample
+from embeddings.layout import Region
+from embeddings.neighbours import Neighbours, foley_ideas, neighbours
+from embeddings.search import Hit, search
+from embeddings.similar import similar_sounds, similar_to_clip
+from embeddings.suggestions import Suggestion, suggest_for_clip, suggest_tags
+
+TAGS_SHOWN = 6
+SUGGESTIONS = 5
+LIKE_A_CLIP = 5
+
+
+@dataclass(frozen=True)
+class Found:
+    sound: Sound
+    score: float | None
+    tags: list[str]
+    suggested: list[Suggestion]
+
+
+@dataclass(frozen=True)
+class FoleyIdea:
+    word: str
+    sounds: list[Found]
+
+
+@dataclass(frozen=True)
+class Clip:
+    suggested: list[Suggestion]
+    similar: list[Found]
+
+
+@dataclass(frozen=True)
+class Point:
+    sound: str
+    x: float
+    y: float
+    region: int
+
+
+@dataclass(frozen=True)
+class Map:
+    placed: int
+    points: list[Point]
+    regions: list[Region]
+
+
+class Finder:
+    def __init__(self, study: Study, version: Version) -> None:
+        self.study, self.version = study, version
+        self.model = model_of(version)
+        self._index, self._embed = self.model.index, embed_for(version)
+
+    @property
+    def has_audio(self) -> bool:
+        return bool(self._index.audio.shape[1])
+
+    def hits(self, queries: Sequence[str], top: int) -> Iterator[list[Hit]]:
+        return search(self._index, queries, self._embed, top)
+
+    def found(self, hits: Iterable[Hit]) -> list[Found]:
+        scores = {self._row(hit.sound): hit.score for hit in hits}
+        return self._described(np.fromiter(scores, np.int64), list(scores.values()))
+
+    def search(self, query: str, top: int) -> list[Found]:
+        return self.found(next(self.hits([query], top)))
+
+    def similar(self, source_id: str, top: int) -> list[Found]:
+        return self.found(similar_sounds(self._index, self._row(source_id), top))
+
+    def describe(self, source_id: str) -> Found:
+        """A sound with its tags, and with suggested ones even if it has some."""
+        return self._described(np.array([self._row(source_id)]), suggest_for_all=True)[0]
+
+    def untagged(self) -> Ints:
+        return np.flatnonzero(~self.model.tagging.given)
+
+    def in_region(self, region: int, most: int) -> list[Found]:
+        layout = self.model.layout
+        return self.sounds(sample(layout.sounds[layout.region == region], most))
+
+    def sounds(self, rows: Iterable[int]) -> list[Found]:
+        return self._described(np.fromiter(rows, np.int64))
+
+    def suggestions(self, source_ids: Sequence[str]) -> list[list[Suggestion]]:
+        """For each sound. There are none for a sound that came after the model."""
+        numbers = self._index.sound_numbers
+        known = [source_id for source_id in source_ids if source_id in numbers]
+        rows = np.array([numbers[source_id] for source_id in known], np.int64)
+        found = dict(zip(known, self._suggested(rows), strict=True))
+        return [found.get(source_id, []) for source_id in source_ids]
+
+    def clip(self, source: Path | IO[bytes], name: str) -> Clip:
+        """Tags for audio that is not in the study. It is not kept."""
+        if not self.has_audio:
+            raise InputError("This model learned from no audio, so it cannot listen to a clip.")
+        features = features_of(source, name)
+        return Clip(
+            suggest_for_clip(self._index, self.model.tagging, features, SUGGESTIONS),
+            self.found(similar_to_clip(self._index, features, LIKE_A_CLIP)),
+        )
+
+    def neighbours(self, word: str, top: int) -> Neighbours:
+        self._need_vectors()
+        return neighbours(self._index, word, self._embed, top)
+
+    def foley(self, phrase: str, top: int) -> list[FoleyIdea]:
+        self._need_vectors()
+        ideas = foley_ideas(self._index, self.model.sources, phrase, self._embed, top)
+        found = self.found([hit for idea in ideas for hit in idea.sounds])
+        by_id = {each.sound.source_id: each for each in found}
+        return [FoleyIdea(idea.word, [by_id[hit.sound] for hit in idea.sounds]) for idea in ideas]
+
+    def map(self, most: int) -> Map:
+        """The regions, and the places of at most `most` of the sounds."""
+        layout = self.model.layout
+        some = sample(np.arange(len(layout.sounds)), most)
+        columns = layout.sounds[some], layout.points[some], layout.region[some]
+        points = [
+            Point(self._index.sound_ids[sound], round(x, 4), round(y, 4), region)
+            for sound, (x, y), region in zip(*(c.tolist() for c in columns), strict=True)
+        ]
+        return Map(len(layout.sounds), points, layout.regions)
+
+    def _need_vectors(self) -> None:
+        if not self._index.vectors.shape[1]:
+            raise InputError("A TF-IDF model has no word vectors. Use one of another method.")
+
+    def _row(self, source_id: str) -> int:
+        row = self._index.sound_numbers.get(source_id)
+        if row is not None:
+            return row
+        if "\0" not in source_id and self.study.sounds.filter(source_id=source_id).exists():
+            raise InputError(f"The sound {source_id} is newer than the model. Train again first.")
+        raise InputError(f"There is no sound {source_id} in {self.study.title}.")
+
+    def _suggested(self, rows: Ints) -> Iterator[list[Suggestion]]:
+        return suggest_tags(self._index, self.model.tagging, rows, SUGGESTIONS)
+
+    def _described(
+        self, rows: Ints, scores: Sequence[float] = (), *, suggest_for_all: bool = False
+    ) -> list[Found]:
+        tagging = self.model.tagging
+        ids = [self._index.sound_ids[row] for row in rows]
+        sounds = {each.source_id: each for each in self.study.sounds.filter(source_id__in=ids)}
+        wanting = rows if suggest_for_all else rows[~tagging.given[rows]]
+        suggested = dict(zip(wanting.tolist(), self._suggested(wanting), strict=True))
+        return [
+            Found(sounds[name], score, tagging.of(row, TAGS_SHOWN), suggested.get(row, []))
+            for name, row, score in zip(
+                ids, rows.tolist(), scores or [None] * len(ids), strict=True
+            )
+        ]

@@ -1,0 +1,75 @@
+"""A version's files in storage, and the text vectors that go with it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from crowdtruth.errors import InputError
+from earmark import files
+from earmark.errors import USER_ERRORS
+from earmark.search.models import Version, new_token
+from earmark.vectors import text_vectors
+from embeddings.arrays import Floats
+from embeddings.model import Model
+from embeddings.storage import load_model, save_model
+from embeddings.text_encoders import HOW_TO_SUPPLY
+from embeddings.text_vectors import TextVectors
+from embeddings.word_model import Embed, centred
+
+OPEN_MODELS = 4
+
+# A loaded text model is large, so versions that use the same one share it.
+_text_models: dict[str, TextVectors] = {}
+
+
+def store_model(version: Version, model: Model) -> None:
+    """Write the files under a new token. They count once the version is saved with it."""
+    version.token = new_token()
+    with files.scratch() as folder:
+        save_model(model, Path(folder))
+        for path in Path(folder).iterdir():
+            files.store(f"{version.folder}/{path.name}", path)
+
+
+def model_of(version: Version) -> Model:
+    return _open(version.folder)
+
+
+def embed_for(version: Version) -> Embed:
+    """Looks for the text vectors only when it is called, which known words never need."""
+
+    def embed(words: Sequence[str]) -> Floats:
+        return text_vectors_of(version)(words)
+
+    return embed
+
+
+def text_vectors_of(version: Version) -> TextVectors:
+    """Those that it was trained with, or the installation's if they are the same in another place.
+
+    Other vectors would give a new word a meaningless vector, so they are checked by a known word.
+    """
+    vocabulary = model_of(version).index.vocabulary
+    rows = np.argsort(-vocabulary.found_in, kind="stable")[:8]
+    for source in dict.fromkeys((version.vectors_source, "")):
+        with suppress(*USER_ERRORS):
+            found = text_vectors(source)
+            found = _text_models.setdefault(found.identity, found)
+            raw, centre = found([vocabulary.words[row] for row in rows]), vocabulary.model.centre
+            if raw.shape[1] == len(centre) and np.allclose(
+                centred(raw, centre), vocabulary.text[rows], atol=1e-3
+            ):
+                return found
+    raise InputError(
+        f"Version {version.number} needs the text vectors that it was trained with "
+        f"({version.vectors}) to read a new word, and they are not here. Train again, or supply "
+        f"them. {HOW_TO_SUPPLY}"
+    )
+
+
+@lru_cache(OPEN_MODELS)
+def _open(folder: str) -> Model:
+    return load_model(lambda name: files.local_path(f"{folder}/{name}"))

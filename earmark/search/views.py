@@ -1,0 +1,190 @@
+"""The Search tab."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.forms import Form
+from django.http import HttpResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from annotation.models import Study
+from crowdtruth.errors import InputError
+from earmark.access import StudyRequest, study_page
+from earmark.errors import USER_ERRORS
+from earmark.jobs.queue import latest
+from earmark.search import jobs
+from earmark.search.exporting import tags_download
+from earmark.search.forms import MAX_QUERY, ClipForm, EvaluationForm, TrainingForm, uploaded_plan
+from earmark.search.map_drawing import draw
+from earmark.search.models import Evaluation
+from earmark.search.schedule import is_stale
+from earmark.search.scoreboard import boards
+from earmark.search.versions import finder_for, go_back, live_version
+
+if TYPE_CHECKING:
+    from earmark.search.finder import Finder
+
+Context = dict[str, Any]
+
+PER_PAGE = 20
+MOST_FOUND = 200
+NEIGHBOURS = 12
+IDEAS = 8
+MAP_POINTS = 2000
+
+
+def model_page(template: str) -> Callable[[Callable[..., Context]], Callable[..., Any]]:
+    """Turns `ask(request, finder, query, ...)` into a page, which says so if there is no model."""
+
+    def decorate(ask: Callable[..., Context]) -> Callable[..., Any]:
+        @study_page()
+        @wraps(ask)
+        def page(request: StudyRequest, study: Study, **arguments: Any) -> HttpResponse:
+            query = request.GET.get("q", "").strip()[:MAX_QUERY]
+            version = live_version(study)
+            context: Context = {"query": query, "version": version}
+            if version is None:
+                context["job"] = latest(jobs.train, study)
+            else:
+                finder = finder_for(study)
+                context["examples"] = [r.label for r in finder.model.layout.regions if r.label][:8]
+                try:
+                    context |= ask(request, finder, query, **arguments)
+                except USER_ERRORS as error:
+                    context["problem"] = error
+            return render(request, template, context, status=400 if "problem" in context else 200)
+
+        return page
+
+    return decorate
+
+
+@require_safe
+@model_page("search/search.html")
+def search(request: StudyRequest, finder: "Finder", query: str) -> Context:
+    hits = next(finder.hits([query], MOST_FOUND))
+    page = Paginator(hits, PER_PAGE).get_page(request.GET.get("page"))
+    return {"table": {"page": page}, "found": finder.found(page.object_list)}
+
+
+@require_safe
+@model_page("search/similar.html")
+def similar(request: StudyRequest, finder: "Finder", query: str, pk: int) -> Context:
+    sound = get_object_or_404(finder.study.sounds, pk=pk)
+    return {
+        "subject": finder.describe(sound.source_id),
+        "found": finder.similar(sound.source_id, PER_PAGE),
+    }
+
+
+@require_safe
+@model_page("search/neighbours.html")
+def neighbours(request: StudyRequest, finder: "Finder", query: str) -> Context:
+    return {"neighbours": finder.neighbours(query, NEIGHBOURS)} if query else {}
+
+
+@require_safe
+@model_page("search/foley.html")
+def foley(request: StudyRequest, finder: "Finder", query: str) -> Context:
+    return {"ideas": finder.foley(query, IDEAS)} if query else {}
+
+
+@require_safe
+@model_page("search/map.html")
+def sound_map(request: StudyRequest, finder: "Finder", query: str) -> Context:
+    drawn = finder.map(MAP_POINTS)
+    names = {str(number): region for number, region in enumerate(drawn.regions)}
+    asked = request.GET.get("region", "")
+    context = {"map": drawn, "drawing": draw(drawn, asked)}
+    if asked in names:
+        context |= {"region": names[asked], "found": finder.in_region(int(asked), PER_PAGE)}
+    return context
+
+
+@study_page()
+@require_safe
+def map_sound(request: StudyRequest, study: Study) -> HttpResponse:
+    """The part of the map's page that shows the sound that was clicked."""
+    found = finder_for(study).describe(request.GET.get("sound", ""))
+    return render(request, "search/_sounds.html", {"found": [found]})
+
+
+@model_page("search/suggestions.html")
+def suggestions(request: StudyRequest, finder: "Finder", query: str) -> Context:
+    posted = request.method == "POST"
+    form = ClipForm(request.POST, request.FILES) if posted else ClipForm()
+    page = Paginator(finder.untagged(), PER_PAGE).get_page(request.GET.get("page"))
+    context = {
+        "form": form,
+        "has_audio": finder.has_audio,
+        "table": {"page": page},
+        "found": finder.sounds(page.object_list),
+    }
+    if form.is_valid():
+        upload = form.cleaned_data["clip"]
+        try:
+            context |= {"clip": finder.clip(upload, upload.name), "clip_name": upload.name}
+        except USER_ERRORS as error:
+            form.add_error("clip", str(error))
+    return context
+
+
+@study_page()
+@require_safe
+def tags_file(request: StudyRequest, study: Study) -> StreamingHttpResponse:
+    return tags_download(study, request.user)
+
+
+@study_page()
+@require_safe
+def model(request: StudyRequest, study: Study) -> HttpResponse:
+    versions = list(study.versions.all())
+    live = next((version for version in versions if version.live), None)
+    evaluation = Evaluation.objects.filter(study=study).first()
+    context = {
+        "version": live,
+        "versions": versions,
+        "stale": bool(live) and is_stale(study),
+        "job": latest(jobs.train, study),
+        "training_form": TrainingForm(initial={"method": live.method} if live else {}),
+        "evaluation": evaluation,
+        "boards": boards(evaluation.result) if evaluation else [],
+        "evaluation_job": latest(jobs.evaluate, study),
+        "evaluation_form": EvaluationForm(),
+    }
+    return render(request, "search/model.html", context)
+
+
+@study_page()
+@require_POST
+def train(request: StudyRequest, study: Study) -> HttpResponse:
+    jobs.request_training(study, request.user, **_valid(TrainingForm(request.POST)))
+    return redirect("search:model" if live_version(study) else "search:search", study.slug)
+
+
+@study_page()
+@require_POST
+def use(request: StudyRequest, study: Study, number: int) -> HttpResponse:
+    go_back(study, number, request.user)
+    messages.success(request, f"Version {number} is live.")
+    return redirect("search:model", study.slug)
+
+
+@study_page()
+@require_POST
+def evaluate(request: StudyRequest, study: Study) -> HttpResponse:
+    plan = uploaded_plan(**_valid(EvaluationForm(request.POST, request.FILES)))
+    jobs.request_evaluation(study, **plan)
+    return redirect(f"{reverse('search:model', args=[study.slug])}#methods")
+
+
+def _valid(form: Form) -> dict[str, Any]:
+    for field in form:
+        if field.errors:
+            raise InputError(f"{field.label}: {field.errors[0]}")
+    return form.cleaned_data
