@@ -66,5 +66,5 @@ def _verdict(test: Anova | None, name: str, classes: int) -> str:
     return (
         f"The classes {'differ' if test.p < ALPHA else 'do not differ'} significantly in {name}.\n"
         f"F({test.df_between}, {test.df_within}) = {test.f:.2f}, {p}, "
-        f"η² = {test.eta_squared:.3f}, ω² = {test.omega_squared:.3f}."
+        f"η²\xa0=\xa0{test.eta_squared:.3f}, ω²\xa0=\xa0{test.omega_squared:.3f}."
     )
