@@ -13,10 +13,10 @@ DTD = Path(__file__).with_name("soundcollection.dtd")
 # The `details` that hold a link, by the `type` of their `file` element.
 PREVIEWS = {"mp3": "preview-hq-mp3", "ogg": "preview-hq-ogg"}
 
-# XML cannot hold most control characters, even as references, so those become spaces.
+# Control characters that XML cannot hold, even as references, become spaces.
 _SPECIAL = re.compile(r'[&<>"\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]')
 _REFERENCES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"} | {
-    space: f"&#{ord(space)};" for space in "\t\n\r"
+    chr(code): f"&#{code};" for code in (*b"\t\n\r", *range(0x7F, 0xA0))
 }
 
 

@@ -136,3 +136,16 @@ def test_each_export_is_logged(dogs, export):
         None,
         "JSON Lines of 1 sound (Keyword “growl”) from run 1",
     )
+
+
+def test_word_vectors_load_in_gensim_and_have_no_part_of_an_address(
+    plain, earmark, export, tmp_path
+):
+    from gensim.models import KeyedVectors
+
+    crowd.add(plain, [*crowd.DOG, *(("dog", name, "zebedee@quux.org") for name in ("ed", "flo"))])
+    (tmp_path / "given.txt").write_text("4 2\ndog 1 0\nbark 1 1\nbell 0 1\nzebedee 1 2\n")
+    earmark("train", "plain", "--vectors", tmp_path / "given.txt")
+    words = KeyedVectors.load_word2vec_format(export("plain", "word2vec")).index_to_key
+    assert {"dog", "bell"} <= set(words)
+    assert not [word for word in words if "zebedee" in word or "quux" in word]

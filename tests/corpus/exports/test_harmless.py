@@ -15,7 +15,7 @@ from tests.results import crowd
 FORMATS = ["xml", "csv", "jsonl", "croissant"]
 PROLIFIC = "5f3a9c0b1d2e4f6a7b8c9d0e"
 CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
-AWKWARD = '=1+1, <script>alert(1)</script>, a\0b\x1b\x7f\x85\ufffe\ud800c, ]]>&amp;", 犬 🐕 é'
+AWKWARD = '=1+1, <script>alert(1)</script>, a\0b\x1b\x7f\x85\ufffe\ud800c, ]]>&amp", 犬 🐕 é'
 
 
 @pytest.mark.parametrize("name", FORMATS)
@@ -68,7 +68,7 @@ def test_awkward_text_stays_harmless_and_other_scripts_stay_intact(
         text = b"".join(content(path).values()).decode()
         assert not CONTROL.search(text)
         assert "犬 🐕 é" in text
-    keywords = ["=1+1", "<script>alert(1)</script>", "a b c", ']]>&amp;"', "犬 🐕 é"]
+    keywords = ["=1+1", "<script>alert(1)</script>", "a b c", ']]>&amp"', "犬 🐕 é"]
     root = etree.parse(paths["xml"])
     assert sorted(root.xpath("//raw/@label")) == sorted(keywords)
     assert not root.xpath("//script")

@@ -82,6 +82,7 @@ def test_the_published_file_is_valid_and_comes_back_element_for_element(export, 
         for element in root.xpath("sound/crowd-tags | sound/ratings/clarity"):
             element.clear()
         for blank in root.xpath('sound/author-tags/tag[@label=""]'):
+            blank.getparent().text = None
             blank.getparent().remove(blank)
         for sound in root:
             sound.set("duration", repr(float(sound.get("duration"))))
