@@ -15,7 +15,7 @@ from django.core.files.storage import FileSystemStorage, default_storage
 class Folder(FileSystemStorage):
     """Storage on disk in which, as in a bucket, a file appears whole or not at all."""
 
-    def _save(self, name: str, content: File[bytes]) -> str:
+    def _save(self, name: str, content: "File[bytes]") -> str:
         _write_whole(Path(self.path(name)), content)
         return name
 
@@ -86,7 +86,7 @@ def _fetch(name: str, path: Path) -> None:
         _write_whole(path, content)
 
 
-def _write_whole(path: Path, content: File[bytes]) -> None:
+def _write_whole(path: Path, content: "File[bytes]") -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with scratch() as folder:
         draft = Path(folder) / "draft"

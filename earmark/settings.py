@@ -6,14 +6,13 @@ from urllib.parse import urlsplit
 
 import django_stubs_ext
 import environ
-from django.core.files import File
 
 from crowdtruth.errors import InputError
 from earmark.home import home
 from earmark.secret import secret_key
 
 # Lets annotations such as `ModelForm[Study]` run.
-django_stubs_ext.monkeypatch(extra_classes=[File])
+django_stubs_ext.monkeypatch()
 
 env = environ.Env()
 
