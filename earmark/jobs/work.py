@@ -90,7 +90,9 @@ class Work:
 
     def do(self) -> Any:
         """Run the claimed job, record how it ended, and return its result or raise its error."""
-        threading.Thread(target=self._beat, daemon=True).start()
+        # Inside a transaction, as in a test, the heartbeat's connection could not see the row.
+        if not connection.in_atomic_block:
+            threading.Thread(target=self._beat, daemon=True).start()
         try:
             result = import_string(self.job.kind).function(self, **self.job.arguments)
         except BaseException as error:
