@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -14,6 +15,22 @@ import psutil
 EARMARK = (sys.executable, "-m", "earmark")
 NOT_INHERITED = ("DATABASE_URL", "DJANGO_", "EARMARK_", "REDIS_URL")
 START_SECONDS = 180
+SIGN_IN = """
+from django.contrib.auth.models import User
+from django.test import Client
+client = Client()
+client.force_login(User.objects.get_or_create(username="admin", is_superuser=True)[0])
+print(client.cookies["sessionid"].value)
+"""
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A whole process: its time by the clock, its peak memory, and what it printed."""
+
+    seconds: float
+    megabytes: float
+    output: str
 
 
 class Installation:
@@ -48,6 +65,23 @@ class Installation:
     def python(self, code: str) -> str:
         """What some Python prints, with the models imported."""
         return self.run("shell", "-v0", "-c", f"from annotation.models import *\n{code}").strip()
+
+    def sign_in(self) -> str:
+        """The session cookie of an administrator."""
+        return self.python(SIGN_IN)
+
+    def measure(self, *arguments: object) -> Measured:
+        """Run `earmark ARGUMENTS`, which must succeed."""
+        return self.wait(self.start(*EARMARK, *arguments))
+
+    def wait(self, process: psutil.Popen) -> Measured:
+        """Measure a process that has just been started, and must succeed."""
+        began = time.perf_counter()
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - began
+        if status:
+            raise RuntimeError(f"{process.args} failed:\n{self.output(process)}")
+        return Measured(seconds, usage.ru_maxrss / 1024, self.output(process))
 
     def start(self, *command: object) -> psutil.Popen:
         """Start a program in the background. `output` has what it prints."""

@@ -1,0 +1,14 @@
+"""Runs the benchmarks, each in a process of its own: `python -m benchmarks [NAME...]`."""
+
+import subprocess
+import sys
+
+# All but the first two read the VU corpus or ESC-10 from ../shared.
+NAMES = "growth collecting exporting scoring spam clustering retrieval features"
+
+failed = []
+for name in sys.argv[1:] or NAMES.split():
+    print(f"\n== {name}", flush=True)
+    if subprocess.call([sys.executable, "-m", f"benchmarks.{name}"]):
+        failed.append(name)
+sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
