@@ -16,9 +16,11 @@ def shared(name):
     return SHARED / name
 
 
+def lacking(what):
+    """Skips the test; in CI, where everything must be there, fails it."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"this needs {what}")
+
+
 def program(*names):
-    """The path of a program. Without it the test is skipped, except in CI, where it fails."""
-    path = next(filter(None, map(shutil.which, names)), None)
-    if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")
-    return path
+    """The path of a program that goes by one of these names."""
+    return next(filter(None, map(shutil.which, names)), None) or lacking(names[0])

@@ -23,6 +23,8 @@ import redis
 from benchmarks.installation import kill
 from tests.needs import program
 
+CELERY = [sys.executable, "-m", "celery", "-A", "earmark"]
+
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:

@@ -2,14 +2,11 @@
 
 import os
 import signal
-import sys
 
 import pytest
 
 from benchmarks.installation import Installation, kill
-from tests.services import Redis, eventually
-
-CELERY = [sys.executable, "-m", "celery", "-A", "earmark"]
+from tests.services import CELERY, Redis, eventually
 
 
 def enqueue(installation, flag):
