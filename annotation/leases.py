@@ -16,13 +16,13 @@ LEASE = timedelta(minutes=15)
 # How long after that the budget keeps the task's pay, for someone whose connection dropped.
 GRACE = timedelta(minutes=30)
 
+# With NOT EXISTS and stale statistics, PostgreSQL reads all that a person has heard for each sound.
 NEW_SOUNDS = """
     study_id = %s AND free > 0 AND NOT paused AND import_number <= %s AND shuffle BETWEEN %s AND %s
-    AND NOT EXISTS (
-        SELECT 1 FROM annotation_judgment WHERE annotator_id = %s AND sound_id = annotation_sound.id
-    ) AND NOT EXISTS (
-        SELECT 1 FROM annotation_report WHERE annotator_id = %s AND sound_id = annotation_sound.id
-    )
+    AND (SELECT 1 FROM annotation_judgment
+        WHERE annotator_id = %s AND sound_id = annotation_sound.id LIMIT 1) IS NULL
+    AND (SELECT 1 FROM annotation_report
+        WHERE annotator_id = %s AND sound_id = annotation_sound.id LIMIT 1) IS NULL
     ORDER BY shuffle LIMIT %s"""
 # A new place in the shuffle gives a sound other neighbours in its next task.
 TAKE_SLOT = "UPDATE annotation_sound SET free = free - 1, shuffle = %s WHERE id = %s"

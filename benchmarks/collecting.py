@@ -5,6 +5,7 @@ wait is the time from sending an answer to having the next task. No audio is fet
 """
 
 import argparse
+import shutil
 import tempfile
 import time
 from collections.abc import Callable, Sequence
@@ -98,8 +99,7 @@ def measure_earmark(installation: Installation, crowd: Crowd, name: str, seconds
     return measure(f"Earmark, {name}", installation.server, crowd, _after(seconds))
 
 
-def start_earmark(installation: Installation, sounds: int) -> list[SimulatedAnnotator]:
-    installation.python(MAKE_STUDY.format(sounds=sounds))
+def start_earmark(installation: Installation) -> list[SimulatedAnnotator]:
     address = installation.serve()
     # With no patience, a request that fails ends the benchmark.
     return [SimulatedAnnotator(address, "bench", seed=n, patience=0) for n in range(ANNOTATORS)]
@@ -137,10 +137,13 @@ def main() -> None:
         folder = Path(scratch)
         peer = measure_potato(folder / "potato", seconds)
         with Installation(folder / "small") as earmark:
-            crowd = start_earmark(earmark, SMALL)
+            earmark.python(MAKE_STUDY.format(sounds=SMALL))
+            crowd = start_earmark(earmark)
             small = measure_earmark(earmark, crowd, f"{SMALL:,} sounds", seconds)
         with Installation(folder / "large") as earmark:
-            crowd = start_earmark(earmark, sounds)
+            earmark.python(MAKE_STUDY.format(sounds=sounds))
+            shutil.copytree(folder / "large", folder / "late")
+            crowd = start_earmark(earmark)
             large = measure_earmark(earmark, crowd, f"{sounds:,} sounds", seconds)
             _, judgments = write_study(2133, folder)
             busy = [
@@ -148,7 +151,7 @@ def main() -> None:
                 measure_during(earmark, crowd, "analyze", "bench"),
             ]
         with Installation(folder / "late") as earmark:
-            crowd = start_earmark(earmark, sounds)
+            crowd = start_earmark(earmark)
             for person in crowd:
                 person.arrive()
             earmark.python(NEAR_THE_END.format(left=LEFT, heard=HEARD))

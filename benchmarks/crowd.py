@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
+from zlib import crc32
 
 WORDS = ["bell", "knock", "door", "water drop", "wind", "siren", "click", "metal", "dog", "engine"]
 RETRY_SECONDS = 0.1
@@ -80,10 +81,9 @@ class SimulatedAnnotator:
 
     def submit(self) -> None:
         task = self.screen["task"]
-        texts = [
-            f"{self.random.choice(WORDS)}, take {task}-{place}"
-            for place in range(len(self.screen["sounds"]))
-        ]
+        # Everyone has the same word for a sound, so that an analysis takes nobody for a spammer.
+        keys = [sound["audio"].partition(":")[0].encode() for sound in self.screen["sounds"]]
+        texts = [f"{WORDS[crc32(key) % len(WORDS)]}, take {task}-{n}" for n, key in enumerate(keys)]
         answers = [{"text": t, "plays": 1, "listened_ms": 900, "spent_ms": 8000} for t in texts]
         began = time.perf_counter()
         self.screen = self.post("submit", {"task": task, "answers": answers})
