@@ -56,7 +56,7 @@ class Line:
 
     def number(self, name: str) -> float | None:
         value = self.fields.get(name)
-        if value is None:
+        if value is None or value != value:  # Python writes a missing number as NaN.
             return None
         if type(value) in (int, float) and 0 <= value <= MAX_NUMBER:
             return float(value)

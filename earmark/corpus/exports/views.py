@@ -13,13 +13,12 @@ from earmark.corpus.exports.options import contents_for
 from earmark.corpus.exports.xml_writing import DTD
 from earmark.results.freshness import freshness
 from earmark.results.runs import finished_runs, judgments_after
+from earmark.search.exporting import has_word_vectors
 
 
 @require_safe
 @study_page()
 def exports(request: StudyRequest, study: Study) -> HttpResponse:
-    from earmark.search.exporting import has_word_vectors
-
     contents, fresh = contents_for(study, request.GET), freshness(study)
     filtered = {name: request.GET[name] for name in contents.filter.conditions()}
     run = contents.run

@@ -141,7 +141,10 @@ def test_a_file_cannot_choose_the_vectors(earmark, tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_plain_lines_import_with_their_annotators_as_platform_ids(earmark, tmp_path, encoding):
-    text = judgment(keywords="a\0b\ud800") + '\n{"sound":7,"annotator":"ann","keywords":"café"}'
+    text = (
+        judgment(keywords="a\0b\ud800", plays=float("nan"))
+        + '\n{"sound":7,"annotator":"ann","keywords":"café"}'
+    )
     (tmp_path / "a.jsonl").write_text(text, encoding, newline="\r\n")
     earmark("import_judgments", "new", tmp_path / "a.jsonl")
     stored = Judgment.objects.order_by("pk")
@@ -163,7 +166,7 @@ def test_plain_lines_import_with_their_annotators_as_platform_ids(earmark, tmp_p
         (judgment(keywords=["dog"]), "“keywords” must be text"),
         (judgment(plays=-1), "“plays” must be a number"),
         (judgment(plays=1.5), "“plays” must be a whole number"),
-        (judgment(seconds=float("nan")), "“seconds” must be a number"),
+        (judgment(seconds=float("inf")), "“seconds” must be a number"),
         (judgment(surplus="no"), "“surplus” must be true or false"),
         (judgment(submitted_at="0001-01-01T00:00+05:00"), "“submitted_at” must be a time"),
         (judgment(keywords="a" * 2**20), "the line has over 1,048,575 characters"),
