@@ -1,5 +1,6 @@
 """Ragged lists kept as flat arrays: group `i` is the items `offsets[i]:offsets[i + 1]`."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,16 @@ def owners(offsets: Ints) -> Ints:
     [0, 0, 2]
     """
     return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+
+
+def blocks(group: Ints, size: int) -> list[slice]:
+    """Slices of about `size` items, which are sorted by group, that never cut a group in two.
+
+    >>> blocks(np.array([0, 0, 0, 1, 2]), 2)
+    [slice(0, 4, None), slice(4, 5, None)]
+    """
+    starts = np.unique(np.searchsorted(group, group[::size])).tolist()
+    return [slice(start, end) for start, end in pairwise([*starts, len(group)])]
 
 
 def sums(group: Ints, values: NDArray[Any], groups: int = 0) -> Floats:

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crowdtruth.arrays import Floats, sums
+from crowdtruth.arrays import Floats, Ints, blocks, sums
 from crowdtruth.votes import Votes
 
 # Both as in CrowdTruth-core.
@@ -27,6 +27,8 @@ FLOOR = 1e-8
 # late so as not to change the studies that converge by themselves (the VU corpus in 56 rounds).
 DAMP_FROM_ROUND = 100
 MAX_ROUNDS = 1000
+# Few enough for a round's arrays to stay in the processor's cache, whatever the study's size.
+JUDGMENTS_PER_BLOCK = 8192
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +46,8 @@ class Metrics:
 def crowdtruth_metrics(votes: Votes) -> Metrics:
     """Iterate from scores of 1 until no UQS or WQS moves by `TOLERANCE`."""
     votes = votes.comparable()
-    agreement = Agreement(votes)
+    pieces = map(votes.part, blocks(votes.sound, JUDGMENTS_PER_BLOCK))
+    parts = [(sounds, people, Agreement(part)) for sounds, people, part in pieces]
     has_sound = np.bincount(votes.sound, minlength=votes.sounds) > 0
     has_annotator = np.bincount(votes.annotator, minlength=votes.annotators) > 0
     uqs, wqs = has_sound.astype(float), has_annotator.astype(float)
@@ -52,7 +55,7 @@ def crowdtruth_metrics(votes: Votes) -> Metrics:
     rounds, change = 0, 1.0
     while change >= TOLERANCE and rounds < MAX_ROUNDS:
         rounds += 1
-        scores = agreement.next_round(uqs, wqs)
+        scores = _next_round(parts, uqs, wqs)
         if rounds >= DAMP_FROM_ROUND:
             scores = ((scores[0] + uqs) / 2, (scores[1] + wwa) / 2, (scores[2] + wsa) / 2)
         change = np.abs(np.concatenate([scores[0] - uqs, scores[1] * scores[2] - wqs, [0]])).max()
@@ -98,18 +101,15 @@ class Agreement:
         total = sums(self.sound, weight, self.sounds)[self.sound] - weight
         return sums(self.judgment, others, self.judgments) / self.length, total
 
-    def next_round(self, uqs: Floats, wqs: Floats) -> tuple[Floats, Floats, Floats]:
-        """UQS, WWA and WSA from the previous round's UQS and WQS."""
+    def next_round(self, uqs: Floats, wqs: Floats) -> tuple[Floats, list[Floats]]:
+        """The next UQS, and by annotator the numerators and denominators of WWA and WSA."""
         weight, quality = wqs[self.annotator], uqs[self.sound]
         cosines, others = self.cosines(weight)
+        terms = cosines, others, self._cosine_with_the_rest(weight), 1.0
         return (
             # Each pair is in both sums twice.
             _mean(self._by_sound(weight * cosines) / 2, self._by_sound(weight * others) / 2),
-            _mean(self._by_annotator(quality * cosines), self._by_annotator(quality * others)),
-            _mean(
-                self._by_annotator(quality * self._cosine_with_the_rest(weight)),
-                self._by_annotator(quality),
-            ),
+            [sums(self.annotator, quality * term, self.annotators) for term in terms],
         )
 
     def _cosine_with_the_rest(self, weight: Floats) -> Floats:
@@ -128,8 +128,16 @@ class Agreement:
     def _by_sound(self, values: Floats) -> Floats:
         return sums(self.sound, values, self.sounds)
 
-    def _by_annotator(self, values: Floats) -> Floats:
-        return sums(self.annotator, values, self.annotators)
+
+def _next_round(
+    parts: list[tuple[Ints, Ints, Agreement]], uqs: Floats, wqs: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """UQS, WWA and WSA from the previous round's UQS and WQS."""
+    next_uqs, totals = np.zeros(len(uqs)), np.zeros((4, len(wqs)))
+    for sounds, people, agreement in parts:
+        next_uqs[sounds], own = agreement.next_round(uqs[sounds], wqs[people])
+        totals[:, people] += own
+    return next_uqs, _mean(totals[0], totals[1]), _mean(totals[2], totals[3])
 
 
 def _mean(total: Floats, weight: Floats) -> Floats:

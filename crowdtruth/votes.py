@@ -64,3 +64,15 @@ class Votes:
             (np.cumsum(keep) - 1)[self.judgment[counts]],
             self.tag[counts],
         )
+
+    def part(self, judgments: slice) -> tuple[Ints, Ints, "Votes"]:
+        """The sounds and the annotators of a run of judgments, and its votes, numbered afresh."""
+        bounds = np.array([judgments.start, judgments.stop], self.judgment.dtype)
+        own = slice(*np.searchsorted(self.judgment, bounds))
+        sounds, sound = np.unique(self.sound[judgments], return_inverse=True)
+        people, annotator = np.unique(self.annotator[judgments], return_inverse=True)
+        tags, tag = np.unique(self.tag[own], return_inverse=True)
+        tag_sound = np.searchsorted(sounds, self.tag_sound[tags])
+        judgment = self.judgment[own] - judgments.start
+        votes = Votes(len(sounds), len(people), sound, annotator, tag_sound, judgment, tag)
+        return sounds, people, votes

@@ -14,13 +14,12 @@ Its rank is the share of a fixed sample of other sounds, its rivals, that it res
 from collections.abc import Callable
 from dataclasses import dataclass
 from hashlib import blake2b
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from crowdtruth.arrays import Bools, Floats, Ints, distinct_pairs, owners, sums
+from crowdtruth.arrays import Bools, Floats, Ints, blocks, distinct_pairs, owners, sums
 from crowdtruth.judgments import Judgments
 from crowdtruth.spam.answers import Answers
 from crowdtruth.spam.spelling import pieces, spelled
@@ -57,10 +56,9 @@ def measure_fits(judgments: Judgments, answers: Answers, progress: Callable[[flo
     if len(sample) < 2:
         return fits
     references = _References(answers, spelled(judgments.vocabulary, pieces), sample)
-    starts = np.unique(np.searchsorted(answers.sound, answers.sound[::ANSWERS_PER_BLOCK]))
-    for start, end in pairwise([*starts.tolist(), len(answers.sound)]):
-        progress(start / len(answers.sound))
-        fits.rank[start:end], fits.cosine[start:end] = references.compare(slice(start, end))
+    for block in blocks(answers.sound, ANSWERS_PER_BLOCK):
+        progress(block.start / len(answers.sound))
+        fits.rank[block], fits.cosine[block] = references.compare(block)
     return fits
 
 
