@@ -128,6 +128,24 @@ class Audio:
             raise _undecodable(self.name)
 
 
+class _Content:
+    """A file as FFmpeg expects one: a damaged header's seek fails, and does not raise.
+
+    PyAV would keep that exception, and might raise it for the next file that the thread opens.
+    """
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self.read, self.tell = file, file.read, file.tell
+        # The extension helps to recognise an MP3 that begins with something else.
+        self.name = str(getattr(file, "name", ""))
+
+    def seek(self, offset: int, whence: int) -> int:
+        try:
+            return self._file.seek(offset, whence)
+        except (OSError, ValueError, OverflowError):
+            return -1
+
+
 @contextmanager
 def open_audio(source: Path | IO[bytes], name: str) -> Iterator[Audio]:
     """Open a stored original or an upload. `name` stands for it in messages."""
@@ -136,8 +154,10 @@ def open_audio(source: Path | IO[bytes], name: str) -> Iterator[Audio]:
     with ExitStack() as stack:
         file = stack.enter_context(source.open("rb")) if isinstance(source, Path) else source
         try:
-            container = av.open(file, "r", container_options=_CONFINED, metadata_errors="replace")
-        except (av.FFmpegError, ValueError, OSError):
+            container = av.open(
+                _Content(file), "r", container_options=_CONFINED, metadata_errors="replace"
+            )
+        except (av.FFmpegError, ValueError):
             raise _undecodable(name) from None
         yield Audio(stack.enter_context(container), name)
 
