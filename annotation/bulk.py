@@ -9,7 +9,8 @@ from django.db import connection
 
 from annotation.models import Study
 
-# SQLite has one writer. With chunks this small and this pause, no submit waits long for its turn.
+# With chunks this small no submit waits long for its turn. SQLite has one writer, and those who
+# wait for it only poll, so there they also need a pause.
 CHUNK = 500
 PAUSE_SECONDS = 0.05
 # With no study open nobody is waiting, and fewer commits are faster.
@@ -23,12 +24,10 @@ def in_chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:
     remaining = iter(rows)
     pause = 0.0
     while True:
-        shared = (
-            connection.vendor == "sqlite" and Study.objects.filter(state=Study.State.OPEN).exists()
-        )
+        shared = Study.objects.filter(state=Study.State.OPEN).exists()
         chunk = list(islice(remaining, CHUNK if shared else QUIET_CHUNK))
         if not chunk:
             return
         time.sleep(pause)
         yield chunk
-        pause = PAUSE_SECONDS if shared else 0.0
+        pause = PAUSE_SECONDS if shared and connection.vendor == "sqlite" else 0.0

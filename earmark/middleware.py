@@ -6,7 +6,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.db import InterfaceError, OperationalError
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -36,6 +36,12 @@ def content_security_policy(get_response: Handler) -> Handler:
 
 class UserErrors(MiddlewareMixin):
     """Shows a user's error on the page that the form came from, or on a page of its own."""
+
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        # No stored text has one, and PostgreSQL refuses even to look for it.
+        if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
+            return JsonResponse({"detail": "An address cannot hold a NUL character."}, status=400)
+        return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not isinstance(error, USER_ERRORS):

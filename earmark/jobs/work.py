@@ -14,6 +14,7 @@ from django.utils.module_loading import import_string
 from annotation.bulk import in_chunks
 from annotation.models import Study
 from crowdtruth.errors import InputError
+from earmark.database.storable import storable
 from earmark.errors import USER_ERRORS
 from earmark.jobs import queue
 from earmark.jobs.kinds import Kind
@@ -107,12 +108,11 @@ class Work:
             self._ended.set()
 
     def _after(self, error: BaseException) -> dict[str, Any]:
-        if isinstance(error, USER_ERRORS):
-            return {"state": Job.State.FAILED, "error": str(error)}
         passing = isinstance(error, Error | OSError | KeyboardInterrupt | SystemExit)
         if passing and not self.job.attended and self.job.attempts < queue.MAX_ATTEMPTS:
             return {"state": Job.State.QUEUED}
-        return {"state": Job.State.FAILED, "error": f"{type(error).__name__}: {error}"}
+        cause = "" if isinstance(error, USER_ERRORS) else f"{type(error).__name__}: "
+        return {"state": Job.State.FAILED, "error": storable(f"{cause}{error}")}
 
     def _end(self, **fields: Any) -> None:
         if self._mine.update(seen_at=timezone.now(), **fields):

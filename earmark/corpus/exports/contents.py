@@ -17,7 +17,7 @@ from crowdtruth.arrays import Ints
 from crowdtruth.result_tables import ResultTables
 from crowdtruth.results import Analysis
 from earmark.corpus.exports.masking import Mask, masker
-from earmark.corpus.importing.storable import storable
+from earmark.database.storable import storable
 from earmark.results.models import Run
 from earmark.results.runs import Results, results_of
 from earmark.results.sound_filter import SoundFilter

@@ -10,7 +10,7 @@ from crowdtruth.languages import find_language
 from crowdtruth.settings import Settings
 from earmark.corpus.exports.json_line import Line
 from earmark.corpus.importing.outcome import counted
-from earmark.corpus.importing.storable import storable
+from earmark.database.storable import storable
 from earmark.results.models import Correction
 
 ON_ANNOTATORS = (Correction.Kind.EXCLUDE, Correction.Kind.RESTORE)

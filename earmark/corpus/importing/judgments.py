@@ -20,8 +20,8 @@ from earmark.corpus.exports.masking import Mask, masker
 from earmark.corpus.importing import timing
 from earmark.corpus.importing.rows import insert
 from earmark.corpus.importing.sounds import Sounds
-from earmark.corpus.importing.storable import fitting, storable
 from earmark.corpus.records import AnnotatorRecord, JudgmentRecord
+from earmark.database.storable import fitting, storable
 from earmark.progress import Progress
 
 # A page of prose. Anything longer is the wrong column, and would swamp the clustering.

@@ -9,9 +9,9 @@ from annotation.models import Sound, Study
 from annotation.models.sounds import LINK
 from crowdtruth.errors import InputError
 from earmark.corpus.importing.rows import cell, insert
-from earmark.corpus.importing.storable import fitting, storable
 from earmark.corpus.models import SoundChange
 from earmark.corpus.records import SoundRecord
+from earmark.database.storable import fitting, storable
 
 NAMES = ("batch", "path", "license")
 TEXTS = ("name", "description", "author", "url")
