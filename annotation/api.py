@@ -18,8 +18,8 @@ from annotation.models import Study
 from annotation.submitting import Answer
 from annotation.throttle import address_of
 
-# A hundred answers at their longest, with every character escaped, stay under this.
-MAX_BODY_BYTES = 2**21
+# A hundred answers at their longest, in any script, stay under this.
+MAX_BODY_BYTES = 2**19
 
 _described = partial(extend_schema, responses=serializers.Screen, tags=["listen"])
 
@@ -52,7 +52,10 @@ class AnnotatorView(APIView):
     def given(self) -> dict[str, Any]:
         if int(self.request.META.get("CONTENT_LENGTH") or 0) > MAX_BODY_BYTES:
             raise ParseError("The request is too large.")
-        return dict(self.takes.run_validation(self.request.data))
+        try:
+            return dict(self.takes.run_validation(self.request.data))
+        except RecursionError:
+            raise ParseError("The request is nested too deeply.") from None
 
     @property
     def token(self) -> str:

@@ -57,7 +57,7 @@ class SoundAnswer(s.Serializer[Any]):
 
 class Submission(s.Serializer[Any]):
     task = _count()
-    answers = s.ListField(
+    answers = s.ListSerializer[Any](
         child=SoundAnswer(), max_length=MAX_ITEMS, help_text="In the order shown."
     )
 

@@ -144,6 +144,15 @@ def test_a_reload_a_lost_answer_and_a_double_click_lose_and_double_nothing(open_
     assert [judgment.text for judgment in Judgment.objects.all()] == ["Kept text"] * 3
 
 
+def test_the_second_half_of_a_double_click_gives_no_consent(open_study, start):
+    page = start(open_study(consent="May we?"))
+    agree = page.get_by_role("button", name="I agree to take part")
+    agree.dispatch_event("click", {"detail": 2})
+    press(page, "I do not agree")
+    expect(page.get_by_text("You chose not to take part")).to_be_visible()
+    assert Annotator.objects.get().consent is None
+
+
 def test_audio_that_fails_to_load_is_tried_again(open_study, start, new_page):
     page = new_page()
     page.route("**/audio/*", lambda route: route.abort())
@@ -271,7 +280,8 @@ def test_a_preview_shows_every_screen_accessibly_and_stores_nothing(
     titles = []
     for _ in range(8):
         titles.append(page.locator("h1").inner_text())
-        answer(page) if page.locator(".sound").count() else None
+        if page.locator(".sound").count():
+            answer(page)
         assert Axe().run(page).response["violations"] == []
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
         for option in page.locator(".options label:first-child").all():

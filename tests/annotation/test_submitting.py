@@ -45,6 +45,16 @@ def test_a_skipped_unplayed_or_malformed_answer_stores_nothing(open_study, join,
     assert person.submit()["tasks_done"] == 1
 
 
+@pytest.mark.parametrize(
+    "body",
+    ["", "null", "[]", "{", "[" * 100_000, " " * 2**20, f'{{"task": 1, "answers": {[{}] * 101}}}'],
+    ids=["empty", "null", "list", "cut", "deep", "large", "many"],
+)
+def test_a_body_that_is_no_submission_is_refused(open_study, client, body):
+    path = f"/api/listen/{open_study().key}/submit"
+    assert client.generic("POST", path, body, "application/json").status_code == 400
+
+
 def test_nobody_can_submit_another_persons_task(open_study, join):
     study = open_study()
     owner, other = join(study), join(study)
