@@ -176,7 +176,7 @@ class Contents:
 
 
 def _unconverted(rows: QuerySet[Any]) -> list[tuple[Any, ...]]:
-    """Rows as the driver gives them, in half the time. On SQLite a time is UTC without a zone."""
+    """Rows as the driver gives them, which is quicker. On SQLite a time is UTC without a zone."""
     with connection.cursor() as cursor:
         cursor.execute(*rows.query.sql_with_params())
         return list(cursor.fetchall())

@@ -37,7 +37,7 @@ def zipped(files: Iterable[File]) -> Iterator[bytes]:
     pipe = _Pipe()
     with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED) as archive:
         for file in files:
-            # Level 1 is three times as fast as the default, for tables a fifth larger.
+            # The quickest level, so that the zip keeps up with the tables; audio is only wrapped.
             archive.compresslevel = int(file.compressible)
             with archive.open(file.name, "w", force_zip64=True) as entry:
                 for chunk in file.chunks:

@@ -14,9 +14,9 @@ from earmark.corpus.exports.xml_writing import PREVIEWS
 from earmark.corpus.records import SoundRecord
 from earmark.corpus.sources import tidy_path
 
-# Our own export of 300,000 sounds with 3 million judgments is about 0.7 GB.
+# Room for 300,000 sounds at the 2.5 kB that a VU sound takes with its crowd tags.
 MAX_XML_BYTES = 2**30
-# One sound is held in memory whole. A usual one takes 2 kB.
+# One sound is held in memory whole.
 MAX_SOUND_BYTES = 4 * 2**20
 READ_BYTES = 2**16
 
