@@ -43,16 +43,17 @@ def admit(user: User | AnonymousUser, slug: str, needed: Role) -> tuple[Study, R
     return study, role
 
 
-def study_page(role: Role = Role.RESEARCHER) -> Callable[[View], View]:
+def study_page(role: Role = Role.RESEARCHER, *, changes: bool = True) -> Callable[[View], View]:
     """Turns `view(request, study, ...)` into a page at a URL with a `<slug:slug>`.
 
-    Reading takes `role`. A request that changes something takes a manager at least.
+    Reading takes `role`. Other methods take a manager at least, unless the view `changes` nothing.
     """
 
     def decorate(view: View) -> View:
         @wraps(view)
         def page(request: StudyRequest, slug: str, **arguments: Any) -> HttpResponseBase:
-            request.study, request.role = admit(request.user, slug, _needed(request, role))
+            needed = _needed(request, role, changes)
+            request.study, request.role = admit(request.user, slug, needed)
             return view(request, request.study, **arguments)
 
         return page
@@ -64,13 +65,15 @@ class StudyAPIView(GenericAPIView[Any]):
     """An endpoint at a URL with a `<slug:slug>`, under the same rule as `study_page`."""
 
     needs = Role.RESEARCHER
+    changes = True
     study: Study
     role: Role
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        self.study, self.role = admit(request.user, kwargs["slug"], _needed(request, self.needs))
+        needed = _needed(request, self.needs, self.changes)
+        self.study, self.role = admit(request.user, kwargs["slug"], needed)
 
 
-def _needed(request: HttpRequest, role: Role) -> Role:
-    return role if request.method in SAFE_METHODS else max(role, Role.MANAGER)
+def _needed(request: HttpRequest, role: Role, changes: bool) -> Role:
+    return max(role, Role.MANAGER) if changes and request.method not in SAFE_METHODS else role
