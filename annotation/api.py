@@ -74,7 +74,7 @@ class Join(AnnotatorView):
 
     takes = serializers.Join()
 
-    @_described(request=takes, auth=[{}])
+    @_described(request=takes, auth=[])
     def post(self, request: Request, key: str) -> Response:
         study = get_object_or_404(Study, key=key)
         return Response(joining.join(study, joining.Arrival(**self.given()), address_of(request)))

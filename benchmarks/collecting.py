@@ -30,7 +30,9 @@ HEARD = 3000
 
 Crowd = Sequence[SimulatedAnnotator | potato.PotatoAnnotator]
 
+# Dated ahead, so that the scheduler starts no analysis in the middle of a measurement.
 MAKE_STUDY = """
+from datetime import timedelta
 from annotation import slots
 study = Study.objects.create(slug="bench", title="Bench", state="open", key="bench", budget=10**6,
     pay_per_task="0.10")
@@ -38,6 +40,9 @@ Sound.objects.bulk_create((
     Sound(study=study, source_id=n, rendition="a.mp3", duration=1, peaks="5" * 64, wanted=10)
     for n in range({sounds})), batch_size=5000)
 slots.refresh(study)
+tomorrow = study.created_at + timedelta(days=1)
+Study.objects.update(created_at=tomorrow)
+Tally.objects.update(changed_at=tomorrow)
 """
 # The sounds that are left are the ones that our annotators have heard most of.
 NEAR_THE_END = """
