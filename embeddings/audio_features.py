@@ -34,7 +34,7 @@ def audio_features(blocks: Iterable[Floats], rate: int) -> Floats:
     """
     sums = np.zeros((len(LEVELS), 1 + 2 * len(FRAME_NAMES)))
     last = None
-    for frames in _frames(blocks, round(descriptors.FRAME * rate / descriptors.RATE)):
+    for frames in frames_of(blocks, round(descriptors.FRAME * rate / descriptors.RATE)):
         described = descriptors.describe(frames, rate).astype(np.float64)
         moving = described[:, :MOVING]
         change = np.abs(np.diff(moving, axis=0, prepend=moving[:1] if last is None else last))
@@ -49,7 +49,7 @@ def audio_features(blocks: Iterable[Floats], rate: int) -> Floats:
     return np.concatenate((mean, np.maximum(mean_square - mean**2, 0))).astype(np.float32)
 
 
-def _frames(blocks: Iterable[Floats], size: int) -> Iterator[Floats]:
+def frames_of(blocks: Iterable[Floats], size: int) -> Iterator[Floats]:
     """Overlapping frames, the first centred on the first sample, however the blocks are cut."""
     hop = size // HOPS_PER_FRAME
     stride = FRAMES_AT_ONCE * hop

@@ -12,7 +12,8 @@ from embeddings.sparse import Table, present, scale_columns, table
 from embeddings.words import is_wordlike
 
 OUTLYING = 4  # Standard deviations. No one odd feature may decide a distance.
-KMEANS_SAMPLE = 20_000
+KMEANS_SAMPLE = 10_000
+KMEANS_TRIES = 5
 
 # The mean cosine between sounds that share a word is about 0 for "take" or "untitled", and well
 # above this for a word that names a kind of sound.
@@ -59,8 +60,12 @@ def kmeans(points: Floats, clusters: int, seed: int) -> Ints:
 
     some = points[sample(np.arange(len(points)), KMEANS_SAMPLE, seed)]
     clusters = min(clusters, len(np.unique(some, axis=0)))
+    random = np.random.default_rng(seed)
     with warnings.catch_warnings(action="ignore"):  # A cluster that ends up empty does no harm.
-        centres, _ = kmeans2(some, clusters, iter=25, minit="++", rng=seed)
+        tries = [
+            kmeans2(some, clusters, 15, minit="++", rng=random)[0] for _ in range(KMEANS_TRIES)
+        ]
+    centres = min(tries, key=lambda tried: (vq(some, tried)[1] ** 2).sum())
     return np.unique(vq(points, centres.astype(points.dtype))[0], return_inverse=True)[1]
 
 

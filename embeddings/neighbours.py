@@ -16,6 +16,7 @@ from embeddings.words import count_words, is_wordlike
 # collection has too few such words, and shows them all.
 ESTABLISHED, ENOUGH_WORDS = 4, 300
 FOLEY_CANDIDATES = 150
+ORIGINALS = 3
 SAME_THING = 0.4  # How well a word must stand in for another to be taken as the same source.
 SOUNDS_PER_IDEA = 3
 
@@ -70,8 +71,12 @@ def foley_ideas(index: Index, sources: Table, phrase: str, embed: Embed, top: in
     matches = vocabulary.near_matches(asked).toarray() >= SAME_THING
     found_in = matches @ vocabulary.found_in
     thing = matches[np.argmin(np.where(found_in, found_in, np.inf))]  # The most specific word.
+    recorded = sources @ thing.astype(np.float32) > 0
+    # The best recordings of the thing itself say how it sounds.
+    originals = best(np.where(recorded, index.vectors @ wanted, np.float32(-np.inf)), ORIGINALS)
+    wanted = unit(wanted + unit(index.vectors[originals].sum(axis=0)))
     scores = index.vectors @ wanted
-    scores[(sources @ thing.astype(np.float32) > 0) | (scores <= 0)] = -np.inf
+    scores[recorded | (scores <= 0)] = -np.inf
     sounds = best(scores, FOLEY_CANDIDATES)
     names, made_of = used_columns(sources[sounds])
 

@@ -52,7 +52,8 @@ def extract_part(work: Work, *, sounds: list[int]) -> None:
 
 def _packed(sound: Sound) -> str:
     try:
-        features = features_of(files.local_path(sound.original), sound.source_id)
+        with files.borrowed(sound.original) as path:
+            features = features_of(path, sound.source_id)
     except InputError as error:
         logger.warning("%s It will be found by its words alone.", error)
         return ""

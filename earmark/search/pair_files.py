@@ -35,9 +35,9 @@ def plan_of(seeds: int, foley: PairFile | None, word_pairs: Sequence[PairFile]) 
 
 def _word_pairs(file: PairFile) -> Iterator[tuple[str, str, float]]:
     for table, row, (first, second, score) in _rows(file, WORD_COLUMNS):
-        if (value := number(score)) is None:
+        if (value := number(score.removeprefix("-"))) is None:
             raise table.error(row, f"the score “{score[:50]}” is not a number.")
-        yield first, second, value
+        yield first, second, -value if score.startswith("-") else value
 
 
 def _rows(

@@ -1,0 +1,34 @@
+"""librosa's side of `benchmarks.features`. It runs in librosa's environment, without Earmark."""
+
+import sys
+import time
+
+import librosa
+import numpy as np
+
+
+def separate_calls(samples: np.ndarray) -> dict[str, np.ndarray]:
+    """At librosa's default rate, frame and hop, which are Earmark's too."""
+    return {
+        "mfcc": librosa.feature.mfcc(y=samples, n_mfcc=20, n_mels=64),
+        "contrast": librosa.feature.spectral_contrast(y=samples),
+        "zero-crossing rate": librosa.feature.zero_crossing_rate(samples),
+        "centroid": librosa.feature.spectral_centroid(y=samples),
+        "bandwidth": librosa.feature.spectral_bandwidth(y=samples),
+    }
+
+
+def main(source: str, target: str, rounds: str) -> None:
+    clips = np.load(source)
+    separate_calls(clips[0])  # Its first call compiles.
+    seconds = []
+    for _ in range(int(rounds)):
+        started = time.process_time()
+        results = [separate_calls(clip) for clip in clips]
+        seconds.append(time.process_time() - started)
+    values = {name: np.array([result[name].T for result in results]) for name in results[0]}
+    np.savez(target, allow_pickle=False, seconds=min(seconds), **values)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

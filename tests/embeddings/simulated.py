@@ -1,0 +1,80 @@
+"""Four kinds of synthetic sound, the words for them, and text vectors that know nothing of them."""
+
+import zlib
+from functools import cache
+
+import numpy as np
+
+from embeddings.audio_features import audio_features
+from embeddings.collection import Judgment, Sound, collect
+
+RATE = 22050
+WORDS = {
+    "whistle": ["whistle", "kettle", "shrill"],
+    "hiss": ["hiss", "steam", "leak"],
+    "tick": ["tick", "clock", "watch"],
+    "drone": ["drone", "engine", "motor"],
+}
+
+
+def samples(kind, take, seconds=0.4, rate=RATE):
+    """One recording of a kind. No two takes are the same."""
+    random = np.random.default_rng([zlib.crc32(kind.encode()), take])
+    time = np.arange(int(seconds * rate)) / rate
+    noise = random.standard_normal(len(time))
+    pitch = random.uniform(0.9, 1.1)
+    signal = {
+        "whistle": np.sin(2 * np.pi * 2000 * pitch * time),
+        "hiss": noise / 3,
+        "tick": noise * np.exp(-300 * (time * pitch % 0.15)) / 2,
+        "drone": time * 120 * pitch % 1 - 0.5,
+    }[kind]
+    return (random.uniform(0.3, 0.6) * signal + 0.001 * noise).astype(np.float32)
+
+
+@cache
+def features(kind, take):
+    return audio_features([samples(kind, take)], RATE)
+
+
+def embed(phrases):
+    """Unrelated unit vectors, so that whatever a model knows it has learned."""
+    rows = [np.random.default_rng(zlib.crc32(p.encode())).standard_normal(64) for p in phrases]
+    vectors = np.array(rows, np.float32).reshape(len(rows), 64)
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def answers(takes=5, listeners=4):
+    """(sound, annotator, keywords) by simulated listeners. One also names what is special to it."""
+    random = np.random.default_rng(0)
+    return [
+        (
+            f"{kind}-{take}",
+            f"listener{n}",
+            [str(random.choice(words)), mark(kind, take)][: 1 + (n == 0)],
+        )
+        for kind, words in WORDS.items()
+        for take in range(takes)
+        for n in range(listeners)
+    ]
+
+
+def mark(kind, take):
+    letters = np.random.default_rng([zlib.crc32(kind.encode()), take]).integers(97, 123, 7)
+    return "".join(map(chr, letters))
+
+
+def sounds(takes=5, audio=True, first=0):
+    return [
+        Sound(f"{kind}-{take}", features=features(kind, take) if audio else None)
+        for kind in WORDS
+        for take in range(first, first + takes)
+    ]
+
+
+def judged(takes=5, audio=True, more=()):
+    return collect([*sounds(takes, audio), *more], [Judgment(*row) for row in answers(takes)])
+
+
+def kind_of(sound_id):
+    return sound_id.partition("-")[0]

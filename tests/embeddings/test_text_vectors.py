@@ -1,0 +1,85 @@
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from embeddings.errors import InputError
+from embeddings.text_vectors import TextVectors, load_text_vectors
+from tests.embeddings.simulated import embed
+
+
+def counting(cache, asked, identity="one"):
+    def encode(phrases):
+        asked.extend(phrases)
+        return embed(phrases)
+
+    return TextVectors("counting", identity, lambda: encode, cache)
+
+
+def test_no_phrase_is_embedded_twice_and_none_is_stored_as_text(tmp_path):
+    asked = []
+    counting(tmp_path, asked)(["barking dog", "bell", "barking dog"])
+    phrases = ["rain", "bell", "barking dog", "rain"]
+    assert np.array_equal(counting(tmp_path, asked)(phrases), embed(phrases))
+    assert sorted(asked) == ["barking dog", "bell", "rain"]
+    assert not any(b"barking" in file.read_bytes() for file in tmp_path.iterdir())
+
+
+def test_the_model_is_not_loaded_while_the_cache_has_every_phrase(tmp_path):
+    counting(tmp_path, [])(["bell"])
+    assert TextVectors("counting", "one", pytest.fail, tmp_path)(["bell"]).shape == (1, 64)
+
+
+def test_another_model_does_not_read_the_same_cache(tmp_path):
+    asked = []
+    for identity in ("one", "another"):
+        counting(tmp_path, asked, identity)(["bell"])
+    assert asked == ["bell", "bell"]
+
+
+def test_several_writers_share_a_cache(tmp_path):
+    lists = [[f"word {n}" for n in range(start, start + 300)] for start in range(0, 600, 100)]
+    with ThreadPoolExecutor(6) as pool:
+        found = list(pool.map(lambda phrases: counting(tmp_path, [])(phrases), lists))
+    assert all(np.array_equal(f, embed(p)) for f, p in zip(found, lists, strict=True))
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_in_a_word2vec_file_a_phrase_is_the_mean_of_its_known_words(tmp_path, binary):
+    entries = {"dog": [2, 0], "bark": [0, 1], "hot_dog": [-1, 0]}
+    spell = (lambda v: np.array(v, "<f4").tobytes()) if binary else (lambda v: b"%d %d" % tuple(v))
+    lines = [word.encode() + b" " + spell(vector) for word, vector in entries.items()]
+    (file := tmp_path / "words").write_bytes(b"\n".join([b"3 2", *lines, b""]))
+    vectors = load_text_vectors(str(file))
+    expected = [[0.7071, 0.7071], [1, 0], [0, 0], [-1, 0]]
+    assert np.allclose(vectors(["dog bark", "big dog", "cat", "hot dog"]), expected, atol=1e-4)
+    assert vectors.name == "words"
+
+
+def test_vectors_that_are_missing_or_unreadable_say_how_to_supply_them(tmp_path):
+    with pytest.raises(InputError, match="EARMARK_VECTORS"):
+        load_text_vectors(str(tmp_path))
+    (file := tmp_path / "notes.txt").write_text("these are notes\n")
+    with pytest.raises(InputError, match="not in word2vec format"):
+        load_text_vectors(str(file))(["dog"])
+
+
+def test_without_the_hub_the_default_model_says_how_to_supply_it(tmp_path):
+    code = "from embeddings.text_vectors import *; load_text_vectors()(['dog'])"
+    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path)}
+    done = subprocess.run([sys.executable, "-c", code], env=offline, capture_output=True, text=True)
+    assert "InputError" in done.stderr and "--vectors" in done.stderr
+
+
+def test_the_default_model_gives_a_phrase_the_same_vector_in_any_batch():
+    vectors = load_text_vectors()
+    try:
+        alone = vectors(["dog"])[0]
+    except InputError:
+        pytest.skip("the default text model cannot be downloaded here")
+    puppy, dog, _, violin = vectors(["puppy", "dog", "a much longer phrase than that", "violin"])
+    assert np.allclose(alone, dog, atol=1e-6)
+    assert dog @ puppy > dog @ violin + 0.2

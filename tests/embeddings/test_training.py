@@ -1,0 +1,104 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from embeddings.arrays import unit
+from embeddings.collection import Sound, collect
+from embeddings.contrastive import Batch, loss_and_gradient
+from embeddings.errors import InputError
+from embeddings.methods import DEFAULT, METHODS, PAPER, Settings
+from embeddings.sound_word2vec import gradients
+from embeddings.sparse import Table
+from embeddings.training import CLUSTER_CHOICES, learn, settled
+from embeddings.word_model import centred
+from tests.embeddings.simulated import WORDS, embed, judged, kind_of, mark, sounds
+
+
+def numerical_gradient(loss, values, step=1e-6):
+    slopes = np.zeros_like(values)
+    for at in np.ndindex(values.shape):
+        nudge = np.zeros_like(values)
+        nudge[at] = step
+        slopes[at] = (loss(values + nudge) - loss(values - nudge)) / (2 * step)
+    return slopes
+
+
+def test_the_papers_gradients_pass_a_numerical_check():
+    random = np.random.default_rng(0)
+    shares = Table(random.dirichlet(np.ones(7), 9))
+    clusters = random.integers(3, size=9)
+    projection, output = random.standard_normal((7, 5)), random.standard_normal((5, 3))
+    found = gradients(shares, clusters, projection, output)
+    by_words = numerical_gradient(lambda p: gradients(shares, clusters, p, output).loss, projection)
+    by_output = numerical_gradient(
+        lambda o: gradients(shares, clusters, projection, o).loss, output
+    )
+    assert np.allclose(found.projection, by_words, atol=1e-7) and by_words.any()
+    assert np.allclose(found.output, by_output, atol=1e-7) and by_output.any()
+
+
+def test_the_default_models_gradient_passes_a_numerical_check():
+    random = np.random.default_rng(0)
+    texts = Table((random.random((9, 6)) < 0.6).astype(float))
+    # One text sits out, and the last sound has no other text to be found by.
+    weights = np.array([1, 0.5, 0, 1, 1, 0.7, 1, 1, 1])
+    batch = Batch(texts, np.array([0, 0, 0, 1, 1, 2, 2, 2, 3]), weights)
+    words = random.standard_normal((6, 4))
+    expected = numerical_gradient(lambda w: loss_and_gradient(batch, w)[0], words)
+    assert np.allclose(loss_and_gradient(batch, words)[1], expected, atol=1e-5) and expected.any()
+
+
+def invented_words(shuffled):
+    """Each kind has two words, which are never given to the same recording."""
+    recordings = sounds(takes=16)
+    audio = [sound.features for sound in recordings]
+    if shuffled:
+        audio = [audio[at] for at in np.random.default_rng(0).permutation(len(audio))]
+    return collect(
+        replace(sound, tags=[mark(kind_of(sound.id), at % 2)], features=features)
+        for at, (sound, features) in enumerate(zip(recordings, audio, strict=True))
+    )
+
+
+def pairs_that_are_neighbours(collection, settings):
+    words = [mark(kind, half) for kind in WORDS for half in (0, 1)]
+    model = learn(collection, embed, settings)
+    vectors = unit(model.vectors(words, centred(embed(words), model.centre)))
+    nearest = (vectors @ vectors.T - 2 * np.eye(len(words))).argmax(axis=1)
+    return sum(nearest[at] == at + 1 and nearest[at + 1] == at for at in range(0, len(words), 2))
+
+
+@pytest.mark.parametrize("method", [PAPER, "sound-word2vec-random", "fusion", DEFAULT])
+def test_invented_words_for_one_kind_of_sound_become_neighbours_unless_the_audio_is_shuffled(
+    method, monkeypatch
+):
+    monkeypatch.setattr("embeddings.baselines.FUSION_AUDIO_WORDS", 4)
+    settings = Settings(method, clusters=4)
+    assert pairs_that_are_neighbours(invented_words(shuffled=False), settings) == len(WORDS)
+    assert pairs_that_are_neighbours(invented_words(shuffled=True), settings) <= 1
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_same_seed_gives_the_same_model(method):
+    first, again = (learn(judged(), embed, Settings(method, seed=3)) for _ in range(2))
+    assert np.array_equal(first.offsets, again.offsets) and np.isfinite(first.offsets).all()
+
+
+def test_another_seed_gives_another_model():
+    first, other = (learn(judged(), embed, Settings(seed=seed)) for seed in (0, 1))
+    assert not np.allclose(first.offsets, other.offsets)
+
+
+def test_the_number_of_clusters_can_be_chosen_on_validation():
+    assert settled(judged(), embed, Settings(PAPER, clusters=None)).clusters in CLUSTER_CHOICES
+
+
+def test_the_papers_model_says_that_it_needs_audio():
+    with pytest.raises(InputError, match="both audio and words"):
+        learn(judged(audio=False), embed, Settings(PAPER))
+
+
+def test_sounds_without_a_word_say_what_to_add():
+    with pytest.raises(InputError, match="no words to learn from"):
+        learn(collect([Sound("1")]), embed, Settings())
