@@ -85,16 +85,11 @@ def main() -> None:
         parser.error(f"There is no labelled file at {arguments.file}.")
     sounds, vectors = read_labels(arguments.file), load_text_vectors(arguments.vectors)
 
-    print("| Method | Sounds | Found | Wrong |\n|---|---|---|---|")
-    for method, name, part in (
-        ("paper", "all", sounds),
-        ("default", "first, third, …", sounds[::2]),
-        ("default", "second, fourth, …", sounds[1::2]),
-        ("default", "all", sounds),
-    ):
-        result = score(part, method, arguments.language, vectors)
+    print("| Method | Found | Wrong |\n|---|---|---|")
+    for method in ("paper", "default"):
+        result = score(sounds, method, arguments.language, vectors)
         print(
-            f"| {method} | {name} | {result.found:.2f} of {result.same} pairs "
+            f"| {method} | {result.found:.2f} of {result.same} pairs "
             f"| {result.wrong:.1%} of {result.merged} pairs |"
         )
     if arguments.mistakes:

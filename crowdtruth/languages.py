@@ -32,7 +32,7 @@ class Language:
     endings: str = ""
     """Endings that leave a word's sense as it is, and that the stemmer does not remove."""
     doubles_freely: bool = False
-    """Whether doubling a stem's last consonant leaves the same word: whir, whirr."""
+    """Whether doubling a stem's last consonant leaves the same word: whir, whirr; tic, tick."""
     sound_word: str = ""
     """The word for "sound", set only where the word vectors have been checked on the language."""
 

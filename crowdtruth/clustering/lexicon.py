@@ -133,10 +133,21 @@ class Lexicon:
         stem = Stemmer.Stemmer(self.language.stemmer, 0).stemWord(text)
         if self.language.doubles_freely:
             stem = re.sub(r"(?<=..)([b-df-hj-np-tv-z])\1+$", r"\1", stem)
-        return re.sub(r"([a-z])\1{2,}", r"\1\1", stem)
+            # In a word of one syllable, a doubled c is written ck: tic, tick.
+            stem = re.sub(r"^[^aeiou]+[aeiou]c$", r"\g<0>k", stem)
+        return not_drawn_out(stem)
 
 
 lexicon_of = cache(Lexicon)
+
+
+def not_drawn_out(text: str) -> str:
+    """The text with no letter more than twice in a row.
+
+    >>> not_drawn_out("boooom")
+    'boom'
+    """
+    return re.sub(r"([a-z])\1{2,}", r"\1\1", text)
 
 
 @cache

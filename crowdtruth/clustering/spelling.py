@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import Levenshtein
 
-from crowdtruth.clustering.lexicon import Lexicon, Origin
+from crowdtruth.clustering.lexicon import Lexicon, Origin, not_drawn_out
 
 # Shorter words that differ in a letter are usually two imitations of a sound: boop, boom.
 LETTERS_FOR_A_WRONG_LETTER = 5
@@ -22,11 +22,11 @@ def corrections(words: Sequence[str], lexicon: Lexicon) -> dict[str, str]:
     stems = {word: lexicon.stem(word) for word in real[:MOST_CANDIDATES]}
     corrected = {}
     for typed in unknown:
-        typed_stem = lexicon.stem(typed)
+        short, typed_stem = not_drawn_out(typed), lexicon.stem(typed)
         near = [
             word
             for word, stem in stems.items()
-            if _is_slip(typed, word) or _is_slip(typed_stem, stem)
+            if _is_slip(short, word) or _is_slip(typed_stem, stem)
         ]
         if near:
             corrected[typed] = min(near, key=lambda word: Levenshtein.distance(typed, word))
