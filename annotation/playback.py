@@ -14,6 +14,8 @@ from django.http import Http404, HttpRequest, HttpResponseBase, StreamingHttpRes
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.http import require_safe
+from werkzeug.exceptions import RequestedRangeNotSatisfiable
+from werkzeug.utils import send_file
 
 from annotation import trials
 from annotation.models import Sound
@@ -72,9 +74,6 @@ def _unsigned(view: str, token: str) -> str:
 
 def _in_ranges(request: HttpRequest, source: str | io.BytesIO, suffix: str) -> HttpResponseBase:
     """Safari plays only what is served by Range, which Django's own responses do not do."""
-    from werkzeug.exceptions import RequestedRangeNotSatisfiable
-    from werkzeug.utils import send_file
-
     try:
         sent = send_file(source, request.META, TYPES[suffix], download_name=f"sound{suffix}")
     except RequestedRangeNotSatisfiable as refusal:
