@@ -70,7 +70,7 @@ def main() -> None:
         f"{len(clips)} clips of 5 s: Earmark {seconds:.2f} s, librosa {theirs['seconds']:.2f} s, "
         f"{theirs['seconds'] / seconds:.1f} times as fast"
     )
-    # librosa floors levels 80 dB under a clip's peak and pads its ends otherwise, so the frames
+    # librosa floors contrast 80 dB under a clip's peak and pads its ends otherwise, so the frames
     # that are compared are the inner ones that are within 20 dB of the clip's loudest.
     ours = np.array([our_frames(clip) for clip in clips])
     level = ours[..., descriptors.NAMES.index("moment 0")]

@@ -26,6 +26,11 @@ def main(source: str, target: str, rounds: str) -> None:
         started = time.process_time()
         results = [separate_calls(clip) for clip in clips]
         seconds.append(time.process_time() - started)
+    # By default librosa floors mel bands 80 dB under the clip's peak. Earmark, which never holds
+    # a whole clip, does not, so agreement is measured without that.
+    for clip, result in zip(clips, results, strict=True):
+        levels = librosa.power_to_db(librosa.feature.melspectrogram(y=clip, n_mels=64), top_db=None)
+        result["mfcc"] = librosa.feature.mfcc(S=levels, n_mfcc=20)
     values = {name: np.array([result[name].T for result in results]) for name in results[0]}
     np.savez(target, allow_pickle=False, seconds=min(seconds), **values)
 

@@ -1,11 +1,12 @@
 """The array types of this library, and the operations on rows that every method needs."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+Floats = NDArray[np.floating[Any]]  # Of 32 bits, wherever the library makes them.
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 

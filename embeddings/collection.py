@@ -60,8 +60,9 @@ class Texts:
     key: Ints  # A hash of the sound and the writer, which stays the same as a collection grows.
 
     def take(self, rows: Ints | Bools) -> "Texts":
-        columns = self.counts, self.sound, self.kind, self.weight, self.key
-        return Texts(*(column[rows] for column in columns))
+        return Texts(
+            self.counts[rows], self.sound[rows], self.kind[rows], self.weight[rows], self.key[rows]
+        )
 
     def __len__(self) -> int:
         return len(self.sound)

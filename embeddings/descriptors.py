@@ -148,7 +148,8 @@ def _pitch_salience(magnitudes: Floats) -> Floats:
     transform = fft.rfft(centred, 2 * TONAL_BINS)
     matches = fft.irfft(transform.real**2 + transform.imag**2)
     salience: Floats = matches[:, LOWEST_PITCH_BIN:TONAL_BINS].max(axis=1)
-    return salience / np.maximum(matches[:, 0], FLOOR)
+    salience /= np.maximum(matches[:, 0], FLOOR)
+    return salience
 
 
 def _zero_crossings(frames: Floats) -> Floats:

@@ -29,5 +29,5 @@ def likeness(index: Index, vectors: Floats, audio: Floats, among: Ints | slice) 
     for ours, theirs in (vectors, index.vectors[among]), (audio, index.audio[among]):
         size = np.sqrt(np.einsum("ij,ij->i", theirs, theirs))
         total = total + unit(ours) @ theirs.T / np.maximum(size, 1e-9)
-        counted = counted + (ours.any(axis=1)[:, None] & (size > 0))
+        counted = counted + (ours.any(axis=1, keepdims=True) & (size > 0))
     return np.where(counted > 0, total / np.maximum(counted, 1), np.float32(-np.inf))

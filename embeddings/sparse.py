@@ -1,12 +1,14 @@
 """Operations on sparse tables, such as which text holds which word."""
 
+from typing import TypeAlias
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from embeddings.arrays import Floats, Ints
 
-Table = csr_array
+Table: TypeAlias = csr_array
 
 
 def table(rows: ArrayLike, columns: ArrayLike, values: ArrayLike, shape: tuple[int, int]) -> Table:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
+from scipy.sparse import issparse
 
 from embeddings.arrays import unit
 from embeddings.model import Model
@@ -26,7 +27,7 @@ def save_model(model: Model, folder: Path) -> None:
             return {
                 f.name: store(getattr(value, f.name), f"{name}.{f.name}") for f in fields(value)
             }
-        if isinstance(value, Table):
+        if issparse(value):
             parts = {part: store(getattr(value, part), f"{name}.{part}") for part in _SPARSE_PARTS}
             return parts | {"shape": [int(size) for size in value.shape]}
         if isinstance(value, np.ndarray):
@@ -68,7 +69,7 @@ def word2vec_lines(
     """Unit vectors in word2vec's text format, the most widely used word first."""
     words, vectors = vocabulary.words, vocabulary.vectors
     order = np.argsort(-vocabulary.found_in, kind="stable")
-    rows = [row for row in order[vectors.any(axis=1)[order]].tolist() if keep(words[row])]
+    rows = [row for row in order.tolist() if vectors[row].any() and keep(words[row])]
     yield f"{len(rows)} {vectors.shape[1]}\n"
     line = "%s" + " %.6f" * vectors.shape[1] + "\n"
     for row in rows:

@@ -54,7 +54,7 @@ class Vocabulary:
         vectors = np.zeros((len(words), self.vectors.shape[1]), np.float32)
         known = row >= 0
         text[known], vectors[known] = self.text[row[known]], self.vectors[row[known]]
-        if new := [words[i] for i in np.flatnonzero(~known)]:
+        if new := [words[i] for i in np.flatnonzero(~known).tolist()]:
             text[~known] = centred(embed(new), self.model.centre)
             vectors[~known] = self.model.vectors(new, text[~known])
         return Words(words, row, text, vectors)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from embeddings.arrays import Floats, unit
+from embeddings.arrays import Floats, lengths
 from embeddings.words import numbered, spelling_table
 
 Embed = Callable[[Sequence[str]], Floats]  # Such as `TextVectors`.
@@ -75,4 +75,6 @@ class Start:
 
 
 def centred(raw: Floats, centre: Floats) -> Floats:
-    return unit((raw - centre) * raw.any(axis=1, keepdims=True))
+    moved = raw - centre
+    moved *= raw.any(axis=1, keepdims=True) / lengths(moved)
+    return moved

@@ -68,6 +68,7 @@ class Suggested(Asking):
 
 
 class Clip(Asking):
+    changes = False
     parser_classes = [MultiPartParser]
 
     @extend_schema(request=shapes.Upload, responses=shapes.HeardClip)

@@ -2,6 +2,7 @@
 
 import logging
 from base64 import b64decode, b64encode
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import IO
 
@@ -19,6 +20,7 @@ from embeddings.arrays import Floats, chunks
 logger = logging.getLogger(__name__)
 
 SOUNDS_PER_PART = 100
+THREADS = 2  # Decoding and transforms run beside Python, so a command alone uses a second core.
 
 
 def features_of(source: Path | IO[bytes], name: str) -> Floats:
@@ -46,7 +48,8 @@ def extract_features(work: Work) -> None:
 @job("Audio features")
 def extract_part(work: Work, *, sounds: list[int]) -> None:
     waiting = Sound.objects.filter(pk__in=sounds, features=None).only("source_id", "original")
-    rows = [AudioFeatures(sound=sound, values=_packed(sound)) for sound in waiting]
+    with ThreadPoolExecutor(THREADS) as pool:
+        rows = list(pool.map(lambda s: AudioFeatures(sound_id=s.pk, values=_packed(s)), waiting))
     AudioFeatures.objects.bulk_create(rows, ignore_conflicts=True)
 
 

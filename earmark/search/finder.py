@@ -152,7 +152,7 @@ class Finder:
         return suggest_tags(self._index, self.model.tagging, rows, SUGGESTIONS)
 
     def _described(
-        self, rows: Ints, scores: Sequence[float] = (), *, suggest_for_all: bool = False
+        self, rows: Ints, scores: Sequence[float | None] = (), *, suggest_for_all: bool = False
     ) -> list[Found]:
         tagging = self.model.tagging
         ids = [self._index.sound_ids[row] for row in rows]

@@ -42,7 +42,7 @@ def model_page(template: str) -> Callable[[Callable[..., Context]], Callable[...
     """Turns `ask(request, finder, query, ...)` into a page, which says so if there is no model."""
 
     def decorate(ask: Callable[..., Context]) -> Callable[..., Any]:
-        @study_page()
+        @study_page(changes=False)
         @wraps(ask)
         def page(request: StudyRequest, study: Study, **arguments: Any) -> HttpResponse:
             query = request.GET.get("q", "").strip()[:MAX_QUERY]

@@ -1,0 +1,121 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from annotation.models import Tally
+from crowdtruth.errors import InputError
+from earmark import files
+from earmark.jobs.work import drain, run_now
+from earmark.search import schedule, training
+from earmark.search.forgetting import forget
+from earmark.search.jobs import train
+from earmark.search.models import models_folder
+from embeddings.errors import Unsuited
+from tests.results import crowd
+from tests.search.library import earmark, found, live
+
+
+def stored(study):
+    return list(files.stored_names(models_folder(study.pk)))
+
+
+@pytest.fixture
+def badly(monkeypatch):
+    """`badly()` trains a version whose every word vector is the same."""
+    real = training.train
+
+    def ruined(*arguments):
+        trained = real(*arguments)
+        trained.words.offsets[:] = 1e6
+        return trained
+
+    def train_badly():
+        with monkeypatch.context() as patch:
+            patch.setattr(training, "train", ruined)
+            return earmark("train", "study", "--method", "text")
+
+    return train_badly
+
+
+def test_an_equal_model_goes_live_and_a_worse_one_does_not(judged, badly):
+    earmark("train", "study")
+    assert "went live: it is no worse than version 1" in earmark("train", "study")
+    assert "did not go live: it is worse than version 2" in badly()
+    worse = judged.versions.get(number=3)
+    assert live(judged).number == 2 and worse.rival_scores == live(judged).scores
+    assert worse.scores["queries"] == worse.rival_scores["queries"] > 0
+
+
+def test_new_sounds_become_searchable_even_if_the_new_model_is_worse(judged, badly):
+    earmark("train", "study")
+    crowd.describe(judged, "new", name="zeppelin")
+    badly()
+    assert live(judged).number == 1 and found("zeppelin")[0] == "new"
+
+
+def test_a_manager_can_go_back_until_a_version_is_pruned(judged, badly):
+    earmark("train", "study", "--method", "tf-idf")
+    before = found("steam")
+    for _ in range(5):
+        badly()
+    assert [v.number for v in judged.versions.all() if v.kept] == [6, 5, 4, 1]
+    assert len({name.split("/")[3] for name in stored(judged)}) == 4
+    earmark("models", "study", "--use", 5)
+    assert found("steam") != before == found("steam", "--model", 1)
+    earmark("models", "study", "--use", 1)
+    assert found("steam") == before
+    with pytest.raises(InputError, match="Versions that are kept: 6, 5, 4, 1"):
+        earmark("models", "study", "--use", 2)
+
+
+def test_a_failed_training_leaves_the_live_model(judged):
+    earmark("train", "study")
+    with pytest.raises(Unsuited, match="both audio and words"):
+        earmark("train", "study", "--method", "sound-word2vec")
+    assert live(judged).number == 1 and found("steam")
+
+
+def night(days, hour=3):
+    return timezone.localtime().replace(hour=hour, minute=5) + timedelta(days=days)
+
+
+def tick(study, when):
+    """How many trainings the scheduler starts at that time."""
+    schedule.tick(when)
+    started = study.jobs.filter(kind=train.name, state="queued").update(created_at=when)
+    drain()
+    return started
+
+
+def test_a_study_is_retrained_once_a_night_as_before_and_only_if_it_changed(judged):
+    earmark("train", "study", "--method", "tf-idf", "--seed", 7)
+    assert tick(judged, night(2)) == 0
+    crowd.add(judged, [("hiss-0", "new", "zeppelin")])
+    Tally.objects.update(changed_at=night(2, hour=11))
+    assert tick(judged, night(2, hour=12)) == 0
+    assert tick(judged, night(3)) == 1
+    assert (live(judged).method, live(judged).seed) == ("tf-idf", 7)
+    assert found("zeppelin")[0] == "hiss-0"
+    crowd.add(judged, [("hiss-1", "new", "blimp")])
+    assert tick(judged, night(3, hour=4)) == 0
+
+
+def test_a_machine_that_was_off_at_night_catches_up(judged):
+    assert tick(judged, night(2, hour=10)) == 1 and live(judged).number == 1
+
+
+def test_withdrawal_deletes_every_model_and_trains_one_without_the_person(judged):
+    crowd.add(judged, [("hiss-0", "leaver", "zeppelin"), ("hiss-1", "leaver", "zeppelin")])
+    earmark("train", "study", "--method", "text")
+
+    def remembered():
+        return any(b"zeppelin" in files.local_path(name).read_bytes() for name in stored(judged))
+
+    assert remembered()
+    judged.all_judgments.filter(annotator__pseudonym="leaver").delete()
+    crowd.publish(judged)
+    run_now(forget, judged)
+    assert not judged.versions.exists() and not stored(judged)
+    drain()
+    assert live(judged).method == "text" and not remembered()
