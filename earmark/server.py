@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Callable
 from contextlib import nullcontext
+from importlib import import_module
 from typing import Any
 
 from django.conf import settings
@@ -19,6 +20,8 @@ THREADS = 8
 # Each annotator's browser keeps a few connections open.
 CONNECTIONS = 1000
 MAX_REQUEST_BYTES = 2**31
+# What pages use, but commands import only when they need it.
+SLOW_MODULES = ("av", "earmark.search.finder", "scipy.special")
 
 
 def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
@@ -47,7 +50,7 @@ def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
         )
     except (OSError, ValueError, OverflowError) as error:
         raise InputError(f"Cannot listen on {host}:{port} ({error}). Try another --port.") from None
-    get_resolver().reverse_dict  # noqa: B018 - loads every view now, not in someone's first request
+    _load_code()
     sweeping.sweep_in_background()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     with nullcontext() if settings.REDIS_URL else local_workers():
@@ -57,3 +60,10 @@ def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
         announce(settings.PUBLIC_URL or listening)
         sys.stdout.flush()
         server.run()
+
+
+def _load_code() -> None:
+    """Not in someone's first request: threads that import a package at once can break it."""
+    get_resolver().reverse_dict  # noqa: B018
+    for name in SLOW_MODULES:
+        import_module(name)

@@ -53,5 +53,5 @@ def test_the_wheel_runs_the_demo_outside_the_checkout(tmp_path, monkeypatch):
         assert installed.python(folders) == str(tmp_path / "installed/earmark/static")
         address = installed.serve("demo")
         link = installed.wait_for(installed.server, r"http\S+/listen/\S+")
-        assert "simulated" in httpx.get(link).raise_for_status().text
+        assert "annotation/listen.js" in httpx.get(link).raise_for_status().text
         assert httpx.get(f"{address}/static/earmark.css").status_code == 200

@@ -48,8 +48,8 @@ def finish_study(machine, addresses, clips, judgments):
         done = [job["title"] for job in jobs if job["state"] == "done"]
         return len(done) == len(jobs) and title in done
 
-    uploads = [("uploads", (name, content)) for name, content in clips.items()]
-    first.post("/studies/s/add/", data={"form": "sounds"}, files=uploads)
+    uploads = [("files", (name, content)) for name, content in clips.items()]
+    assert first.post("/studies/s/add/", data={"form": "sounds"}, files=uploads).is_redirect
     eventually(lambda: jobs_end("Adding sounds"), 300)
     machine.run("open", "s")
     key = machine.python("print(Study.objects.get().key)")
