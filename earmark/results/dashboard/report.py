@@ -29,7 +29,7 @@ from earmark.results.runs import judgments_after, latest_run
 from earmark.studies.log import record
 
 FILE_TYPES = {"svg": "image/svg+xml", "csv": "text/csv; charset=utf-8"}
-STYLESHEETS = ("earmark.css", "dashboard/dashboard.css")
+STYLESHEETS = ("earmark.css", "staff.css")
 FIGURES = "figures"
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 INK, MUTED, RULE, EDGE = "#1c1e24", "#5b5e68", "#e2e0da", "#85837c"
 SERIES = ("#2f55c8", "#b4570a", "#0f7b6c")
-# How each class looks in a file. In a page, dashboard.css overrides the colours.
+# How each class looks in a file. In a page, staff.css overrides the colours.
 LOOKS: dict[str, dict[str, Any]] = {
     "strong": {"fill": INK, "font_size": 13, "font_weight": 600},
     "label": {"fill": INK, "font_size": 13},
