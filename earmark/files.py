@@ -1,6 +1,7 @@
 """Files in storage, which is a folder or a bucket."""
 
 import os
+import secrets
 import socket
 import tempfile
 from collections.abc import Iterator
@@ -10,6 +11,9 @@ from pathlib import Path
 from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
+
+# How the name of a file ends while it is being written.
+DRAFT = ".draft"
 
 
 class Folder(FileSystemStorage):
@@ -87,14 +91,22 @@ def _fetch(name: str, path: Path) -> None:
 
 
 def _write_whole(path: Path, content: "File[bytes]") -> None:
+    """Once this returns, the file outlives a power cut."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with scratch() as folder:
-        draft = Path(folder) / "draft"
+    draft = path.with_name(f"{secrets.token_hex(8)}{DRAFT}")
+    try:
         with draft.open("wb") as target:
             target.writelines(content.chunks())
             target.flush()
             os.fsync(target.fileno())
         draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
 
 
 def copies() -> Path:

@@ -4,6 +4,7 @@ import logging
 import shutil
 import threading
 import time
+from contextlib import suppress
 
 import psutil
 from django.core.files.storage import default_storage
@@ -17,13 +18,16 @@ EVERY_SECONDS = 60
 
 def sweep() -> None:
     """Drop the work of killed processes, and copies of files that another machine deleted."""
-    for folder in files.scratches().iterdir():
+    for folder in files.scratches().glob("[0-9]*-*"):
         if not psutil.pid_exists(int(folder.name.partition("-")[0])):
             shutil.rmtree(folder, ignore_errors=True)
+    recently = time.time() - EVERY_SECONDS
     for path in files.copies().rglob("*"):
         name = path.relative_to(files.copies()).as_posix()
-        if path.is_file() and not default_storage.exists(name):
-            path.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            being_written = path.suffix == files.DRAFT and path.stat().st_mtime > recently
+            if path.is_file() and not being_written and not default_storage.exists(name):
+                path.unlink()
 
 
 def sweep_in_background() -> None:

@@ -3,6 +3,7 @@
 import json
 import zlib
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 from django.conf import settings
@@ -21,8 +22,6 @@ from earmark.database.schema import bring_up_to_date
 from earmark.progress import Progress
 from earmark.secret import replace_secret_key
 
-Migration = tuple[str, str]
-
 
 def restore(source: Path, progress: Progress) -> None:
     """Load the tables as the backup's release had them, then migrate them to this release's."""
@@ -35,7 +34,7 @@ def restore(source: Path, progress: Progress) -> None:
     try:
         with ZipFile(source) as archive:
             manifest = json.loads(archive.read("manifest.json"))
-            _load(archive, [tuple(key) for key in manifest["migrations"]], stored, progress)
+            _load(archive, manifest, stored, progress)
     except BaseException as error:
         for name in stored:
             default_storage.delete(name)
@@ -49,8 +48,9 @@ def restore(source: Path, progress: Progress) -> None:
 
 
 def _load(
-    archive: ZipFile, migrations: list[Migration], stored: list[str], progress: Progress
+    archive: ZipFile, manifest: dict[str, Any], stored: list[str], progress: Progress
 ) -> None:
+    migrations = [(app, name) for app, name in manifest["migrations"]]
     executor = MigrationExecutor(connection)
     if not set(migrations) <= executor.loader.graph.nodes.keys():
         raise InputError("This backup was made by a later release of Earmark. Upgrade first.")
@@ -59,7 +59,8 @@ def _load(
     executor.migrate(list(apps.items()))
     models = tables(executor.loader.project_state(migrations).apps)
 
-    files = [name for name in archive.namelist() if name.startswith("files/")]
+    deleted = {f"files/{name}" for name in manifest["deleted_files"]}
+    files = [name for name in set(archive.namelist()) - deleted if name.startswith("files/")]
     for done, name in enumerate(files):
         progress("Restoring files", done / len(files) / 2)
         with archive.open(name) as content:

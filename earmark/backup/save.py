@@ -33,21 +33,23 @@ def back_up(target: Path, progress: Progress) -> None:
 
 
 def _fill(archive: ZipFile, progress: Progress) -> None:
-    manifest = {
-        "migrations": MigrationLoader(None).graph.leaf_nodes(),
-        "secret_key": settings.SECRET_KEY,
-    }
-    archive.writestr("manifest.json", json.dumps(manifest))
     # The slow copy comes before the moment, and what was added meanwhile right after it. So no
     # file that a row names has had time to be pruned.
     copied = set(stored_names())
     _copy_files(archive, copied, progress)
     with _one_moment():
-        _copy_files(archive, set(stored_names()) - copied, progress)
+        present = set(stored_names())
+        _copy_files(archive, present - copied, progress)
         for done, (name, model) in enumerate(every := tables(apps).items()):
             progress("Copying tables", 0.5 + done / len(every) / 2)
             with archive.open(f"tables/{name}.jsonl", "w", force_zip64=True) as file:
                 file.writelines(dump(model))
+    manifest = {
+        "migrations": MigrationLoader(None).graph.leaf_nodes(),
+        "secret_key": settings.SECRET_KEY,
+        "deleted_files": sorted(copied - present),
+    }
+    archive.writestr("manifest.json", json.dumps(manifest))
 
 
 def _copy_files(archive: ZipFile, names: set[str], progress: Progress) -> None:

@@ -19,6 +19,8 @@ logger = logging.getLogger(__name__)
 
 # A running job gives a sign of life each second; one on another machine is dead after this.
 SILENCE = timedelta(seconds=30)
+# One whose process can be seen may only be held up, so it gets longer.
+SILENCE_WHILE_SEEN = timedelta(minutes=4)
 # A job that kills its worker, by running out of memory say, must not do so for ever.
 MAX_ATTEMPTS = 3
 
@@ -47,7 +49,7 @@ def latest(kind: Kind, study: Study) -> Job | None:
 
 def retry(job: Job) -> None:
     Job.objects.filter(pk=job.pk, state=Job.State.FAILED).update(
-        state=Job.State.QUEUED, attended=False, error="", stage="", progress=0
+        state=Job.State.QUEUED, attempts=0, error="", stage="", progress=0
     )
     transaction.on_commit(wake)
 
@@ -115,5 +117,7 @@ def _is_dead(job: Job) -> bool:
     import psutil
 
     assert job.seen_at and job.pid
-    gone = job.host == socket.gethostname() and not psutil.pid_exists(job.pid)
-    return gone or job.seen_at < timezone.now() - SILENCE
+    silent_for = timezone.now() - job.seen_at
+    if job.host != socket.gethostname():
+        return silent_for > SILENCE
+    return not psutil.pid_exists(job.pid) or silent_for > SILENCE_WHILE_SEEN

@@ -31,7 +31,7 @@ def jobs(request: StudyRequest, study: Study) -> HttpResponse:
 @study_page(Role.MANAGER)
 @require_POST
 def retry(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
-    job = get_object_or_404(study.jobs, pk=pk, parent=None, state=Job.State.FAILED)
+    job = get_object_or_404(study.jobs, pk=pk, parent=None, attended=False, state=Job.State.FAILED)
     queue.retry(job)
     messages.success(request, f"{job.title} will be tried again.")
     return redirect("jobs:list", study.slug)

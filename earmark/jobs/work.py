@@ -42,7 +42,9 @@ class Work:
         self._show = show
         self._superseded = False
         self._ended = threading.Event()
-        self._mine = Job.objects.filter(pk=job.pk, state=Job.State.RUNNING, attempts=job.attempts)
+        self._mine = Job.objects.filter(
+            pk=job.pk, state=Job.State.RUNNING, started_at=job.started_at
+        )
 
     def progress(self, stage: str, fraction: float) -> None:
         """Cheap to call: the heartbeat is what writes it down."""
@@ -108,15 +110,28 @@ class Work:
             self._ended.set()
 
     def _after(self, error: BaseException) -> dict[str, Any]:
-        passing = isinstance(error, Error | OSError | KeyboardInterrupt | SystemExit)
-        if passing and not self.job.attended and self.job.attempts < queue.MAX_ATTEMPTS:
-            return {"state": Job.State.QUEUED}
+        if not self.job.attended:
+            if isinstance(error, KeyboardInterrupt | SystemExit):
+                # A restart of the site is not the job's fault.
+                return {"state": Job.State.QUEUED, "attempts": self.job.attempts - 1}
+            if isinstance(error, Error | OSError) and self.job.attempts < queue.MAX_ATTEMPTS:
+                return {"state": Job.State.QUEUED}
         cause = "" if isinstance(error, USER_ERRORS) else f"{type(error).__name__}: "
         return {"state": Job.State.FAILED, "error": storable(f"{cause}{error}")}
 
     def _end(self, **fields: Any) -> None:
-        if self._mine.update(seen_at=timezone.now(), **fields):
-            self.job.parts.all().delete()
+        """A worker waits a while for a database that is restarting; a command does not."""
+        deadline = timezone.now() + queue.SILENCE
+        while True:
+            try:
+                if self._mine.update(seen_at=timezone.now(), **fields):
+                    self.job.parts.all().delete()
+                return
+            except Error:
+                if self.job.attended or timezone.now() > deadline:
+                    raise
+                close_old_connections()
+                time.sleep(POLL_SECONDS)
 
     def _beat(self) -> None:
         while not self._ended.wait(HEARTBEAT_SECONDS):
@@ -141,6 +156,8 @@ def _attend(job: Job, show: Progress) -> Any:
     try:
         while not queue.claim(job):
             show("Waiting for another job of this study", 0)
+            if not Job.objects.filter(pk=job.pk).exists():
+                raise InputError("The study has been deleted.")
             queue.recover()
             time.sleep(POLL_SECONDS)
     except BaseException:

@@ -101,7 +101,7 @@ def test_a_job_reports_progress_and_stops_when_another_process_has_taken_it(stud
     with ThreadPoolExecutor() as pool:
         running = pool.submit(alone, Work(job).do)
         eventually(lambda: fresh(job).progress == 0.5)
-        Job.objects.update(attempts=2)
+        Job.objects.update(started_at=timezone.now())
         assert isinstance(running.exception(timeout=30), Superseded)
     assert fresh(job).state == "running"
 

@@ -35,8 +35,9 @@ MANAGER = """
     studies:setup studies:set_state studies:resume_sound studies:preview studies:batches
     studies:order studies:task studies:participants studies:pay studies:ledger
     studies:download_ledger studies:make_list studies:pay_list studies:withdrawal studies:people
-    studies:log corpus:add jobs:list jobs:retry studies-api:setup studies-api:pay
-    studies-api:ledger studies-api:pay_lists studies-api:members studies-api:log jobs-api:list
+    studies:log studies:consent corpus:add jobs:list jobs:retry studies-api:setup
+    studies-api:pay studies-api:ledger studies-api:pay_lists studies-api:members studies-api:log
+    jobs-api:list
 """
 OWNER = "studies:delete studies:member studies:invite studies:cancel_invitation"
 # Sending a clip to get tags for it changes nothing.

@@ -24,7 +24,7 @@ class Consistent(SimulatedAnnotator):
     """Gives a sound the same keywords in any installation. Each sound has a length of its own."""
 
     def post(self, action, body):
-        if action == "submit":
+        if action == "submit" and body["task"] == self.screen.get("task"):
             for answer, sound in zip(body["answers"], self.screen["sounds"], strict=True):
                 fitting = random.Random(sound["duration"]).sample(WORDS, 3)
                 choice = random.Random(f"{sound['duration']} {self.seed}")
