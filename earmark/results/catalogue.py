@@ -87,9 +87,8 @@ def fold(text: str) -> str:
 def catalogue_of(study: Study) -> Catalogue:
     """The catalogue of the study's sounds as they are now."""
     tally = study.tally
-    # Sounds change by an import or by joining a batch, and each of those moves one of these.
-    totals = f"{tally.last_import}-{tally.sounds}-{tally.ordered}-{tally.recounts}"
-    state = f"{study.created_at.timestamp():f}-{totals}"
+    # Sounds change by an import or by joining a batch, and each of those ends by moving a counter.
+    state = f"{study.created_at.timestamp():f}-{tally.last_import}-{tally.recounts}"
     return _open(study, f"studies/{study.pk}/catalogue", f"{state}.arrays")
 
 

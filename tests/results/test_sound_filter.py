@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from django.core.management import call_command
 from django.http import QueryDict
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,10 +8,12 @@ from hypothesis import strategies as st
 from annotation import slots
 from crowdtruth.errors import InputError
 from crowdtruth.strings import Strings
-from earmark.results.catalogue import Labels, Words
+from earmark.jobs.work import run_now
+from earmark.results.catalogue import Labels, Words, catalogue_of
 from earmark.results.paging import Ranking
 from earmark.results.runs import latest_results
 from earmark.results.sound_filter import SoundFilter
+from earmark.studies.batches import draw
 from tests.results import crowd
 
 
@@ -55,11 +58,26 @@ def test_each_condition_selects_its_sounds_and_they_combine(dogs):
 
 def test_it_works_before_any_run_and_follows_a_new_batch(plain):
     assert matching(plain, "description=a&clarity_min=0") == set()
-    sound = crowd.describe(plain, "rain", rendition="rain.mp3")
+    crowd.describe(plain, "rain", rendition="rain.mp3")
     assert matching(plain, "description=rain") == {"rain"}
     assert matching(plain, "tag=rain") == matching(plain, "batch=two") == set()
-    slots.order(plain, [sound.pk], 10, "two")
+    run_now(draw, plain, name="two", size=1, source="", evenly=False)
     assert matching(plain, "batch=two") == {"rain"}
+
+
+def test_it_follows_metadata_that_is_imported_later(dogs, tmp_path):
+    assert matching(dogs, "author_tag=pet") == set()
+    (tmp_path / "sounds.csv").write_text("id,tags,batch\ndog,pet,two\n")
+    call_command("import_sounds", "plain", str(tmp_path / "sounds.csv"))
+    assert matching(dogs, "author_tag=pet&batch=two") == {"dog"}
+
+
+def test_an_exclusion_does_not_make_a_page_read_every_sound_again(spammed):
+    slots.order(spammed, spammed.sounds.values_list("pk", flat=True), 7)
+    before = catalogue_of(crowd.fresh(spammed))
+    crowd.run(spammed)
+    assert crowd.turned_away(spammed) == {"mallory"}
+    assert catalogue_of(crowd.fresh(spammed)) is before
 
 
 @pytest.mark.parametrize("query", ["clarity_min=high", "uqs_max=nan", "duration=huge", "tag=%00"])
