@@ -1,5 +1,6 @@
 """Doing a job: in a worker, or in the command that asked for it."""
 
+import gc
 import logging
 import threading
 import time
@@ -108,6 +109,8 @@ class Work:
             return result
         finally:
             self._ended.set()
+            # Each decoded file leaves half a megabyte in a cycle that is too small to be noticed.
+            gc.collect(1)
 
     def _after(self, error: BaseException) -> dict[str, Any]:
         if not self.job.attended:
