@@ -58,7 +58,7 @@ def join(study: Study, arrival: Arrival, address: str) -> Screen:
             annotator.save()
             study.tally.annotators += 1
         if annotator.withdrawal_requested_at:
-            return screens.withdrawn()
+            return screens.withdrawn(study, annotator)
         with saving(annotator):
             if _back_for_another_sitting(annotator, arrival):
                 if annotator.tasks_done or annotator.outcome not in endings.PASSING:
@@ -78,7 +78,8 @@ def _token(study: Study, arrival: Arrival) -> str:
 
 def _back_for_another_sitting(annotator: Annotator, arrival: Arrival) -> bool:
     """A later study on Prolific may use the same link. The old code must not pay them again."""
-    return bool(annotator.outcome) and annotator.prolific_study not in ("", arrival.prolific_study)
+    then, now = annotator.prolific_study, arrival.prolific_study
+    return bool(annotator.outcome and then and now and then != now)
 
 
 def _admit(study: Study, annotator: Annotator, arrival: Arrival, token: str) -> None:

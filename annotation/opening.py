@@ -1,7 +1,6 @@
 """What a study needs before it opens, and the link that annotators get."""
 
 from django.conf import settings
-from django.http import HttpRequest
 from django.urls import reverse
 
 from annotation import pay
@@ -13,13 +12,10 @@ PROLIFIC_PARAMETERS = (
 )
 
 
-def annotator_link(study: Study, request: HttpRequest | None = None) -> str:
-    """The link to hand out. With no public address and no request, it is only a path."""
+def annotator_path(study: Study) -> str:
+    """The link to hand out, without the site's address."""
     path = reverse("annotation:start", args=[study.key])
-    link = settings.PUBLIC_URL + path
-    if request and not settings.PUBLIC_URL:
-        link = request.build_absolute_uri(path)
-    return link + (PROLIFIC_PARAMETERS if study.on_prolific else "")
+    return path + (PROLIFIC_PARAMETERS if study.on_prolific else "")
 
 
 def obstacles(study: Study) -> list[str]:

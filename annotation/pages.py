@@ -38,7 +38,7 @@ def preview(request: HttpRequest, study: Study) -> HttpResponse:
     task["sounds"] = task["sounds"] or screens.step(study, nobody, "practice")["sounds"]
     nobody.outcome, nobody.tasks_done = Outcome.COMPLETED, study.tasks_per_sitting or 1
     nobody.earned, nobody.reward = study.pay_per_task * nobody.tasks_done, pay.fixed_reward(study)
-    # Researchers may preview too, and the completion code is worth money.
+    # A preview gets shown around, and the completion code is worth money.
     ending = screens.ending(study, nobody) | {"code": "", "return_url": ""}
     return _page(request, study, preview=[*shown, task, ending])
 

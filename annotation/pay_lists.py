@@ -1,6 +1,7 @@
 """Lists for bulk approval and bonuses. What is on one list is never put on another."""
 
 from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.db.models.expressions import Combinable
 from django.db.models.functions import Round
 from django.utils import timezone
 
@@ -11,14 +12,19 @@ from crowdtruth.errors import InputError
 
 
 def unlisted(study: Study, kind: str) -> QuerySet[Annotator]:
-    """The people whom the next list of this kind would pay, each with an `amount`."""
+    """The people whom the next list of this kind would pay, each with an `amount`.
+
+    Prolific takes a list for one of its studies, so people from a later one wait for the next.
+    """
     people = pay.ledger(study)
     if kind == PayList.Kind.APPROVAL:
         people = people.filter(approval_listed=False).exclude(outcome="")
-        return people.annotate(amount=F("reward")).filter(amount__gt=0)
-    # SQLite subtracts in floating point.
-    amount = Round(F("earned") - F("reward") - F("bonus_listed"), 2)
-    return people.annotate(amount=amount).filter(amount__gt=0)
+        amount: Combinable = F("reward")
+    else:
+        # SQLite subtracts in floating point.
+        amount = Round(F("earned") - F("reward") - F("bonus_listed"), 2)
+    due = people.annotate(amount=amount).filter(amount__gt=0)
+    return due.filter(prolific_study=Subquery(due.order_by("pk").values("prolific_study")[:1]))
 
 
 def make_list(study: Study, kind: str) -> PayList:

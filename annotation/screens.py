@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from annotation import pay, steps, trials
-from annotation.models import Annotator, Sound, Study
+from annotation.models import Annotator, Outcome, Sound, Study
 from annotation.playback import sound_url, trial_url
 
 Screen = dict[str, Any]
@@ -43,20 +43,27 @@ def task(study: Study, annotator: Annotator, key: int, sounds: Sequence[Sound]) 
 
 
 def ending(study: Study, annotator: Annotator) -> Screen:
-    code = study.codes.get(annotator.outcome, "")
-    back = f"{PROLIFIC_RETURN}?{urlencode({'cc': code})}" if code and study.on_prolific else ""
-    return {
+    return _receipt(study, annotator, annotator.outcome) | {
         "screen": "ending",
         "outcome": annotator.outcome,
         "reason": annotator.reason,
-        "code": code,
-        "return_url": back,
-        "tasks_done": annotator.tasks_done,
-        "pay": f"{pay.owed(annotator):.2f}",
         "participant": annotator.pseudonym if annotator.pk else "",
         "text": study.debrief if annotator.tasks_done else "",
     }
 
 
-def withdrawn() -> Screen:
-    return {"screen": "withdrawn"}
+def withdrawn(study: Study, annotator: Annotator) -> Screen:
+    """What someone needs to claim their pay once their id has gone. Leaving takes back consent."""
+    outcome = annotator.outcome or Outcome.NO_CONSENT
+    return _receipt(study, annotator, outcome) | {"screen": "withdrawn"}
+
+
+def _receipt(study: Study, annotator: Annotator, outcome: str) -> Screen:
+    code = study.codes.get(outcome, "")
+    back = f"{PROLIFIC_RETURN}?{urlencode({'cc': code})}" if code and study.on_prolific else ""
+    return {
+        "code": code,
+        "return_url": back,
+        "tasks_done": annotator.tasks_done,
+        "pay": f"{pay.owed(annotator):.2f}",
+    }

@@ -89,7 +89,7 @@ class Screen(s.Serializer[Any]):
     receipt = s.ChoiceField(
         ["stored", "unpaid", "replaced"],
         required=False,
-        help_text="On submitting. `replaced`: the task is gone, and nothing was stored.",
+        help_text="On submitting. `replaced`, also on resuming: the task is gone, and not stored.",
     )
     version = _text("Of a step: send it back with the answer.")
     text = _text("The consent text, or the debrief.")

@@ -14,6 +14,7 @@ from annotation.models import Annotator, Outcome, Sound, Study, Tally, Task
 from annotation.screens import Screen
 from annotation.statements import select
 from annotation.tally import saving
+from annotation.texts import texts
 from crowdtruth.errors import InputError
 
 # The page reports activity every minute, so a longer silence than this is a break.
@@ -29,7 +30,10 @@ class UnknownToken(Exception):
 def resume(key: str, token: str, drafted: int | None = None) -> Screen:
     """Where someone is. `drafted` is the task that their browser holds typed text for."""
     with _visit(key, token) as (study, annotator):
-        return current_screen(study, annotator, drafted)
+        screen = current_screen(study, annotator, drafted)
+        if drafted and not annotator.tasks.filter(pk=drafted).exists():
+            screen["receipt"] = "replaced"
+        return screen
 
 
 def answer_step(key: str, token: str, version: str, choices: Sequence[int]) -> Screen:
@@ -63,13 +67,11 @@ def withdraw(key: str, token: str, prolific_session: str) -> Screen:
     """A Prolific id is enough to resume, but others may know it: erasing takes the session too."""
     with _visit(key, token) as (study, annotator):
         if prolific_session != annotator.prolific_session:
-            raise InputError(
-                "Withdraw by the link that you began with, or ask the researchers to do it."
-            )
+            raise InputError(texts(study.language)["withdraw_elsewhere"])
         if task := leases.unfinished(annotator):
             leases.drop(study, annotator, task)
         annotator.withdrawal_requested_at = timezone.now()
-        return screens.withdrawn()
+        return screens.withdrawn(study, annotator)
 
 
 def current_screen(study: Study, annotator: Annotator, drafted: int | None = None) -> Screen:

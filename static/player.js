@@ -3,6 +3,7 @@
 // (with the seconds played) and `loading` (the audio arrived, or failed to).
 // All sound goes through <audio>, which iOS plays in silent mode too. One sound plays at a time.
 const RETRIES = 4;
+const SECONDS = new Intl.NumberFormat(document.documentElement.lang, { minimumFractionDigits: 1, maximumFractionDigits: 1 });
 
 let playing = null;
 
@@ -110,7 +111,7 @@ class SoundPlayer extends HTMLElement {
     const played = this.audio.currentTime / this.duration || 0;
     this.slider.value = played;
     this.style.setProperty("--played", `${played * 100}%`);
-    this.lastChild.textContent = this.duration ? `${this.duration.toFixed(1)} s` : "";
+    this.lastChild.textContent = this.duration ? `${SECONDS.format(this.duration)} s` : "";
     cancelAnimationFrame(this.frame);
     if (on) this.frame = requestAnimationFrame(() => this.show());
   }

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.http import HttpRequest
 
 from annotation.models import Study
-from annotation.opening import annotator_link
+from annotation.opening import annotator_path
 
 # Where `earmark serve` listens unless it is told otherwise.
 LOCAL = "http://127.0.0.1:8000"
@@ -17,6 +17,6 @@ def address(path: str, request: HttpRequest | None = None) -> str:
     return f"{settings.PUBLIC_URL or LOCAL}{path}"
 
 
-def study_link(study: Study) -> str:
-    """The annotators' link, for a command to print."""
-    return ("" if settings.PUBLIC_URL else LOCAL) + annotator_link(study)
+def study_link(study: Study, request: HttpRequest | None = None) -> str:
+    """The annotators' link."""
+    return address(annotator_path(study), request)

@@ -105,6 +105,9 @@ class SettingsForm(forms.Form):
         elif before.state != Study.State.DRAFT and before.on_prolific:
             for obstacle in set(obstacles(after)) - set(obstacles(before)):
                 self.add_error(None, obstacle)
+            # Left empty it would follow the pay, which the reward on Prolific does not.
+            if after.reward is None and before.reward is not None:
+                self.add_error(None, f"Enter the reward that Prolific pays: it is {before.reward}.")
 
     def _changes(self) -> dict[str, Any]:
         return {k: value for k, value in self.cleaned_data.items() if value != self.initial[k]}

@@ -6,6 +6,8 @@ from math import ceil
 from statistics import median_low
 from typing import NamedTuple
 
+from django.db.models import F, Sum
+
 from annotation import pay
 from annotation.models import Annotator, Study
 from annotation.models.sounds import ON_OFFER
@@ -50,8 +52,11 @@ class Estimate:
 
 
 def estimate(study: Study) -> Estimate | None:
-    """None if no judgment is left to collect."""
-    judgments = study.tally.ordered - study.tally.filled
+    """None if no judgment is left to collect. Those of paused sounds cannot be."""
+    paused = study.sounds.filter(paused=True).aggregate(
+        n=Sum(F("ordered") - F("filled"), default=0)
+    )
+    judgments = study.tally.ordered - study.tally.filled - paused["n"]
     if judgments <= 0:
         return None
     places, tasks = _places_and_tasks(study, judgments)

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Count, Sum
 
 from annotation import pay, pay_lists
-from annotation.models import Annotator, PayList, Study
+from annotation.models import Annotator, PayList, Payment, Study
 from crowdtruth.tables import Cell, csv_chunks
 from earmark.corpus.importing.outcome import counted
 from earmark.studies.log import record
@@ -83,6 +83,13 @@ def unpaid(person: Annotator) -> Decimal:
     """What someone is owed beyond the lists that are marked as paid."""
     paid = person.payments.exclude(pay_list__paid_at=None).values_list("amount", flat=True)
     return pay.owed(person) - sum(paid, pay.ZERO)
+
+
+def withdrawn_unlisted(study: Study) -> Decimal:
+    """The part of the withdrawn people's pay that is in no list's total."""
+    totals = study.pay_lists.aggregate(sum=Sum("total", default=0))
+    lines = Payment.objects.filter(pay_list__study=study).aggregate(sum=Sum("amount", default=0))
+    return Decimal(study.tally.withdrawn_pay - totals["sum"] + lines["sum"]).quantize(pay.CENT)
 
 
 @transaction.atomic

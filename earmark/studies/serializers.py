@@ -4,9 +4,10 @@ from typing import Any
 
 from rest_framework import serializers
 
-from annotation import opening, pay, texts
+from annotation import pay, texts
 from annotation.models import Member, PayList, Study, Tally
 from earmark.studies import states
+from earmark.studies.addresses import study_link
 from earmark.studies.batches import Batch
 from earmark.studies.estimate import Estimate
 from earmark.studies.ledger import Line
@@ -61,7 +62,7 @@ class SetupSerializer(serializers.ModelSerializer[Study]):
         ]
 
     def get_link(self, study: Study) -> str:
-        return opening.annotator_link(study, self.context["request"])
+        return study_link(study, self.context["request"])
 
     def get_obstacles(self, study: Study) -> list[str]:
         return states.obstacles(study)

@@ -4,6 +4,7 @@ from django.urls import include, path
 from earmark.studies.pages import (
     account,
     batches,
+    consent,
     ledger,
     log,
     people,
@@ -24,6 +25,7 @@ of_a_study = [
     path("batches/order/", batches.order, name="order"),
     path("task/", settings.task, name="task"),
     path("participants/", settings.participants, name="participants"),
+    path("consent/", consent.consent, name="consent"),
     path("pay/", settings.pay, name="pay"),
     path("ledger/", ledger.people, name="ledger"),
     path("ledger/download/", ledger.download_ledger, name="download_ledger"),

@@ -23,6 +23,7 @@ from earmark.results.forgetting import forget as forget_results
 from earmark.search.forgetting import forget as forget_models
 from earmark.search.jobs import train
 from earmark.studies.flushing import flush_database
+from earmark.studies.ledger import unpaid
 from earmark.studies.log import record
 from earmark.studies.models import Erasure
 from earmark.studies.waiting import UNFINISHED
@@ -65,7 +66,11 @@ def erase_withdrawn(work: Work) -> None:
         work.progress("Erasing judgments", 0.1)
         Erasure.objects.get_or_create(study=study)
         _redact_log(person)
+        owed = unpaid(person)
         erasure.erase(study, person)
+        if owed:
+            debt = f"Someone who withdrew was still owed {owed:.2f} {study.currency}."
+            record(study, None, "withdrawal", debt)
     if not Erasure.objects.filter(study=study).exists():
         return
     _cancel_earlier_uploads(work.job)

@@ -4,12 +4,13 @@ import { notify, settings, text } from "./page.js";
 const TIMEOUT_MS = 20000;
 const LONGEST_WAIT_MS = 15000;
 
-const query = new URLSearchParams(location.search);
+// A parameter that was left unfilled, such as {{%STUDY_ID%}}, counts as missing.
+const parameter = (name) => new URLSearchParams(location.search).get(name)?.match(/^\s*([a-z\d][\w-]{0,63})\s*$/i)?.[1] ?? "";
 export const prolific = settings.prolific
   ? {
-      prolific_pid: query.get("PROLIFIC_PID") ?? "",
-      prolific_study: query.get("STUDY_ID") ?? "",
-      prolific_session: query.get("SESSION_ID") ?? "",
+      prolific_pid: parameter("PROLIFIC_PID"),
+      prolific_study: parameter("STUDY_ID"),
+      prolific_session: parameter("SESSION_ID"),
     }
   : {};
 
@@ -38,6 +39,8 @@ function remembered(storage, name) {
 // The tab knows who is at work in it. The device knows only who was last, and has to ask.
 export const tabToken = remembered("sessionStorage", () => "token");
 export const deviceToken = remembered("localStorage", () => "token");
+// The server forgets someone who withdraws, so only the tab can show their code and pay again.
+export const farewell = remembered("sessionStorage", () => "farewell");
 export const session = { token: null };
 export const draft = remembered("localStorage", () => session.token);
 

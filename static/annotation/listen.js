@@ -1,5 +1,5 @@
 // The annotator's page: it shows whichever screen the server sends.
-import { deviceToken, draft, post, prolific, send, session, signIn, tabToken } from "./connection.js";
+import { deviceToken, draft, farewell, post, prolific, send, session, signIn, tabToken } from "./connection.js";
 import { button, h, heading, money, notify, settings, show, text } from "./page.js";
 import { steps } from "./steps.js";
 import { showTask } from "./task.js";
@@ -8,6 +8,7 @@ const RENEW_MS = 60000;
 
 const area = document.getElementById("screen");
 let renewedAt = Date.now();
+let shown;
 
 async function act(action, body) {
   if (area.inert) return;
@@ -25,7 +26,8 @@ async function act(action, body) {
     display(data);
   } else if (status === 401) {
     forget();
-    if (action === "withdraw") display({ screen: "withdrawn" });
+    // An earlier try got through, and its answer was lost.
+    if (action === "withdraw") withdrawn(shown);
     else welcome();
   } else {
     notify(status === 429 ? text("too_busy") : (data.detail ?? text("failed")));
@@ -33,15 +35,16 @@ async function act(action, body) {
 }
 
 function display(screen) {
+  shown = screen;
   if (screen.screen === "task") {
-    showTask(screen, (answers) => act("submit", { task: screen.task, answers }), session.token && leave());
+    showTask(screen, (answers) => act("submit", { task: screen.task, answers }), leave(screen));
   } else if (screen.screen === "ending") {
     ending(screen);
   } else if (screen.screen === "withdrawn") {
-    forget();
-    show(heading("withdrawn_title"), h("p", text("withdrawn")));
+    withdrawn(screen);
   } else {
     steps[screen.screen](screen, (choices) => act("step", { version: screen.version, choices }));
+    if (screen.screen !== "consent") area.append(leave(screen));
   }
 }
 
@@ -57,7 +60,7 @@ function resume(token) {
 
 function welcome() {
   if (settings.draft) return show(heading("title"), h("p", text("not_open")));
-  if (!settings.preview && settings.prolific && !/^[a-z\d]/i.test(prolific.prolific_pid)) {
+  if (!settings.preview && settings.prolific && !prolific.prolific_pid) {
     return show(heading("title"), h("p", text("needs_prolific")));
   }
   const nonce = crypto.getRandomValues(new Uint32Array(8)).join("-");
@@ -69,33 +72,59 @@ function welcome() {
 }
 
 function newPerson() {
+  farewell.set(null);
   signIn(null);
   welcome();
 }
 
-function ending(screen) {
+function receipt(screen) {
   const fact = (name, value, style = "") => [h("dt", text(name)), h(`dd${style}`, value)];
   const facts = [
     screen.tasks_done ? fact("tasks_done", String(screen.tasks_done)) : [],
-    settings.paid ? fact("pay", money(screen.pay)) : [],
+    settings.paid && screen.pay ? fact("pay", money(screen.pay)) : [],
     screen.code ? fact("code", screen.code, ".code") : [],
   ].flat();
+  return [
+    facts.length && h("dl.card.facts", facts),
+    screen.return_url && h("div.row", h("a.button.primary", { href: screen.return_url }, text("return"))),
+  ];
+}
+
+function ending(screen) {
   show(
     heading("thanks"),
     h("p", text([screen.outcome, screen.reason].filter(Boolean).join("_"))),
-    facts.length && h("dl.card.facts", facts),
-    screen.return_url && h("div.row", h("a.button.primary", { href: screen.return_url }, text("return"))),
+    receipt(screen),
     screen.tasks_done && h("p.prose", screen.text || settings.debrief),
-    screen.participant && [h("p.help", text("reference", { code: screen.participant })), leave()],
+    screen.participant && [h("p.help", text("reference", { code: screen.participant })), leave(screen)],
   );
 }
 
-function leave() {
+function withdrawn(screen) {
+  forget();
+  farewell.set(screen);
+  show(
+    heading("withdrawn_title"),
+    h("p", text("withdrawn")),
+    Number(screen.pay) > 0 && h("p", text("withdrawn_pay")),
+    receipt(screen),
+    !settings.prolific && h("p", button("new_person", newPerson, ".plain")),
+  );
+}
+
+function leave(screen) {
+  if (settings.preview) return "";
   const withdraw = () => act("withdraw", { prolific_session: prolific.prolific_session });
   return h(
     "div.leave",
     !settings.prolific && h("p", button("new_person", newPerson, ".plain")),
-    h("details", h("summary", text("withdraw")), h("p", text("withdraw_warning")), button("withdraw_confirm", withdraw, ".danger")),
+    h(
+      "details",
+      h("summary", text("withdraw")),
+      h("p", text("withdraw_warning")),
+      Number(screen.pay) > 0 && h("p.notice.warning", text("withdraw_unpaid")),
+      button("withdraw_confirm", withdraw, ".danger"),
+    ),
   );
 }
 
@@ -118,7 +147,9 @@ area.addEventListener("click", ignoreSecondClick, { capture: true });
 
 const known = tabToken.get() ?? (settings.prolific ? deviceToken.get() : null);
 const previous = deviceToken.get();
-if (known) {
+if (farewell.get()) {
+  withdrawn(farewell.get());
+} else if (known) {
   resume(known);
 } else if (previous) {
   show(

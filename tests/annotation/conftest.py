@@ -7,10 +7,10 @@ import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db.models import F
-from django.test import Client
 
 from annotation import slots
 from annotation.models import Annotator, Outcome, Sound, Study, Task
+from tests.annotation.person import Person
 
 
 @pytest.fixture
@@ -38,43 +38,6 @@ def open_study(db, tone):
         return study
 
     return make
-
-
-class Person:
-    def __init__(self, study, **arrival):
-        self.study, self.token, self.client = study, "", Client()
-        self.token = self.send("join", **arrival).get("token", "")
-
-    def post(self, action, **body):
-        return self.client.post(
-            f"/api/listen/{self.study.key}/{action}",
-            body,
-            "application/json",
-            headers={"Authorization": f"Bearer {self.token}"},
-        )
-
-    def send(self, action, **body):
-        response = self.post(action, **body)
-        assert response.status_code == 200, response.content
-        self.screen = response.json()
-        return self.screen
-
-    def submit(self, task=None, **answer):
-        task = task or self.screen
-        answers = [{"text": "dog, bark", "plays": 1} | answer] * len(task["sounds"])
-        return self.send("submit", task=task["task"], answers=answers)
-
-    def finish(self):
-        while self.screen["screen"] == "task":
-            self.submit()
-        return self.screen
-
-    def step(self, *choices):
-        return self.send("step", version=self.screen["version"], choices=choices)
-
-    @property
-    def row(self):
-        return Annotator.objects.get(token=self.token)
 
 
 @pytest.fixture

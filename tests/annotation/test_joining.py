@@ -30,6 +30,7 @@ def test_a_prolific_id_resumes_on_another_device_and_keeps_its_ending(open_study
     assert laptop.screen["task"] == phone.screen["task"]
     assert laptop.finish() == phone.submit()
     assert join(study, **arrival).screen["return_url"].endswith("complete?cc=CODE-COMPLETED")
+    assert join(study, prolific_pid="007").screen["code"] == "CODE-COMPLETED"
     assert Annotator.objects.values_list("platform_id", "prolific_session").get() == ("007", "x")
 
 

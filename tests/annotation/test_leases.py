@@ -86,6 +86,16 @@ def test_a_refilled_task_is_shown_again_only_to_save_typed_text(open_study, join
     assert (books(study).judgments, study.tally.committed) == (3, 1)
 
 
+def test_someone_whose_typed_task_has_lapsed_and_was_refilled_is_told_so(open_study, join, wait):
+    study = open_study(sounds=3, wanted=1)
+    person = join(study)
+    task = person.screen["task"]
+    assert "receipt" not in person.send("resume", drafted=task)
+    wait(46)
+    join(study).finish()
+    assert person.send("resume", drafted=task)["receipt"] == "replaced"
+
+
 def test_only_published_playable_unpaused_sounds_are_handed_out(open_study, join):
     study = open_study(sounds=5)
     silent, hidden, paused, linked, plain = study.sounds.order_by("pk")

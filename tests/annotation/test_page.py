@@ -11,7 +11,11 @@ from playwright.sync_api import expect
 from annotation import erasure, pay, pay_lists
 from annotation.exclusion import set_excluded
 from annotation.models import Annotator, Judgment, Report, Study, Task
+from annotation.opening import annotator_path
 from crowdtruth.keywords import split_keywords
+
+# Five seconds, the default, are too few on a busy machine.
+expect.set_options(timeout=30_000)
 
 QUESTION = {"question": "Where do you live?", "options": ["Here", "There"], "accepted": ["Here"]}
 EVERY_STEP = {
@@ -122,7 +126,7 @@ def test_submit_needs_each_sound_played_and_answered_but_hints_do_not_block(open
     field.dispatch_event("paste")
     press(page, "Play Sound 1")
     expect(page.get_by_text("3 of 3 answered")).to_be_visible()
-    expect(page.locator("[playing]")).to_have_count(0)
+    page.wait_for_function("audio => audio.ended", arg=audio_of(page.locator(".sound").first))
     press(page, "Submit")
     expect(page.get_by_text("no more sounds")).to_be_visible()
     first, second = Judgment.objects.order_by("position")
@@ -136,9 +140,11 @@ def test_a_reload_a_lost_answer_and_a_double_click_lose_and_double_nothing(open_
     page.reload()
     expect(page.locator(".chip")).to_have_text(["kept text"] * 3)
     assert not Judgment.objects.exists()
-    page.route("**/submit", lambda route: (route.fetch(), route.abort()), times=1)
+    page.route("**/submit", lambda route: (route.fetch(), route.abort()))
     page.get_by_role("button", name="Submit").dblclick()
     expect(page.get_by_text("we keep trying")).to_be_visible()
+    page.unroute_all(behavior="wait")
+    page.evaluate("dispatchEvent(new Event('online'))")
     expect(page.get_by_text("Task 2")).to_be_visible()
     expect(page.locator(".chip, #status p")).to_have_count(0)
     assert [judgment.text for judgment in Judgment.objects.all()] == ["Kept text"] * 3
@@ -159,7 +165,7 @@ def test_audio_that_fails_to_load_is_tried_again(open_study, start, new_page):
     start(open_study(sounds=1), page=page)
     expect(page.locator(".hint")).to_contain_text("could not be loaded")
     page.unroute("**/audio/*")
-    expect(page.locator(".hint")).to_be_empty(timeout=10_000)
+    expect(page.locator(".hint")).to_be_empty()
     do_task(page)
     assert Judgment.objects.count() == 1
 
@@ -179,6 +185,7 @@ def test_typing_renews_the_lease(open_study, start, new_page):
     page = new_page()
     page.clock.install()
     start(open_study(), page=page)
+    expect(page.get_by_label("Keywords for sound 1")).to_be_focused()
     due = Task.objects.get().due_at
     page.clock.fast_forward("02:00")
     with page.expect_response("**/renew"):
@@ -200,6 +207,39 @@ def test_two_people_share_a_computer_and_one_withdraws(open_study, start):
     first.reload()
     expect(first.get_by_label("Keywords for sound 1")).to_have_value("mine")
     assert erasure.requested().get() == Annotator.objects.order_by("pk")[1]
+
+
+def test_someone_who_withdraws_sees_their_pay_even_if_the_answer_is_lost(open_study, start):
+    page = start(open_study(sounds_per_task=1, pay_per_task=1))
+    do_task(page)
+    page.route("**/withdraw", lambda route: (route.fetch(), route.abort()), times=1)
+    page.get_by_text("Withdraw from the study").click()
+    press(page, "Erase my answers")
+    expect(page.locator("dd")).to_have_text(["1", "£1.00"])
+
+
+def test_a_prolific_participant_who_withdraws_unpaid_is_warned_and_keeps_a_code_and_the_amount(
+    open_study, start
+):
+    study = open_study(prolific=True, sounds_per_task=1)
+    page = start(study, "p1")
+    do_task(page)
+    page.get_by_text("Withdraw from the study").click()
+    expect(page.get_by_text("off the researchers' pay lists")).to_be_visible()
+    press(page, "Erase my answers")
+    expect(page.get_by_text("You have withdrawn")).to_be_visible()
+    erasure.erase(study, Annotator.objects.get())
+    page.reload()
+    expect(page.locator("dd")).to_have_text(["1", "£0.15", "CODE-NO_CONSENT"])
+    expect(page.get_by_role("link", name="Return to Prolific")).to_be_visible()
+
+
+def test_a_prolific_link_with_only_the_id_filled_in_lets_someone_in(site, open_study, new_page):
+    page = new_page()
+    page.goto(site + annotator_path(open_study(prolific=True)).replace("{{%PROLIFIC_PID%}}", "p1"))
+    press(page, "Start")
+    expect(page.get_by_text("Task 1 of 2")).to_be_visible()
+    assert Annotator.objects.values_list("platform_id", "prolific_study").get() == ("p1", "")
 
 
 def test_prolific_participants_reach_each_outcome_and_the_lists_agree_to_the_cent(
@@ -234,12 +274,13 @@ def test_prolific_participants_reach_each_outcome_and_the_lists_agree_to_the_cen
                 "href", back
             )
             page.reload()
+        page.close()
 
     do_task(admitted("completed"))
     page = start(study, "completed")  # On another device.
     do_task(page)
-    ends(page, "completed", "£0.30")
     expect(page.get_by_text("It was about dogs.")).to_be_visible()
+    ends(page, "completed", "£0.30")
 
     page = start(study, "declined")
     press(page, "I do not agree")

@@ -6,6 +6,7 @@ from annotation import erasure, opening, pay, pay_lists, schedule
 from annotation.exclusion import set_excluded
 from annotation.models import Study
 from crowdtruth.errors import InputError
+from earmark.studies.addresses import study_link
 
 
 def listed(study, kind):
@@ -75,6 +76,14 @@ def test_a_prolific_sitting_that_is_left_is_paid_by_bonus(open_study, join, wait
     assert (person.send("resume")["reason"], person.screen["pay"]) == ("timed_out", "0.15")
 
 
+def test_each_prolific_study_on_one_link_gets_lists_of_its_own(open_study, join):
+    study = open_study(wanted=3, prolific=True, reward=Decimal("0.20"))
+    for pid, source in [("p1", "pilot"), ("p2", "main"), ("p3", "pilot")]:
+        join(study, prolific_pid=pid, prolific_study=source).finish()
+    assert [listed(study, "approval") for _ in range(2)] == ["p1\np3\n", "p2\n"]
+    assert [listed(study, "bonus") for _ in range(2)] == ["p1,0.10\np3,0.10\n", "p2,0.10\n"]
+
+
 def test_a_task_is_on_one_list_only_unless_that_list_is_cancelled(open_study, join):
     study = open_study(sounds=12, pay_per_task=Decimal("0.10"))
     person = join(study)
@@ -129,4 +138,4 @@ def test_a_prolific_study_needs_a_public_address_and_its_codes(open_study, setti
     settings.PUBLIC_URL, study.codes["paused"] = "https://sounds.example.org", code
     assert opening.obstacles(study) == []
     link = f"https://sounds.example.org/listen/{study.key}/?PROLIFIC_PID={{{{%PROLIFIC_PID%}}}}&"
-    assert opening.annotator_link(study).startswith(link)
+    assert study_link(study).startswith(link)

@@ -71,7 +71,7 @@ def test_withdrawing_stops_collection_and_erasing_leaves_only_a_total(open_study
     person.step(1)
     person.submit()
     task = person.submit(unheard=True)
-    assert person.send("withdraw") == {"screen": "withdrawn"}
+    assert (person.send("withdraw")["screen"], person.screen["pay"]) == ("withdrawn", "2.00")
     assert person.post("submit", task=task["task"], answers=[]).status_code == 401
     revision, leaving = books(study).revision, erasure.requested().get()
     for _ in range(2):
@@ -83,8 +83,9 @@ def test_withdrawing_stops_collection_and_erasing_leaves_only_a_total(open_study
 
 
 def test_a_prolific_id_alone_cannot_withdraw_someone(open_study, join):
-    study = open_study(prolific=True)
+    study = open_study(prolific=True, language="nl")
     join(study, prolific_pid="p1", prolific_session="s1")
     other = join(study, prolific_pid="p1", prolific_session="guess")
-    assert other.post("withdraw", prolific_session="guess").status_code == 400
+    refusal = other.post("withdraw", prolific_session="guess")
+    assert (refusal.status_code, refusal.json()["detail"][:13]) == (400, "Trek je terug")
     assert not erasure.requested()

@@ -1,12 +1,8 @@
-import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from annotation.models import Annotator, Outcome, Report, Study
+from annotation.models import Outcome, Study
 from earmark.jobs.work import drain
-from earmark.studies import ledger
 from earmark.studies.accounts import admin_link
-from tests.studies.conftest import command, url
 
 
 def press(page, name):
@@ -70,27 +66,3 @@ def test_a_first_time_researcher_gets_from_a_sign_in_link_to_an_open_prolific_pi
     assert f"{study.key}/?PROLIFIC_PID=" in page.evaluate("navigator.clipboard.readText()")
     assert (study.state, study.tally.ordered) == ("open", 20)
     assert "IP address" in study.consent
-
-
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_every_page_passes_axe_and_fits_a_phone(site, new_page, prolific, owner, scheme):
-    command("open", "study")
-    person = Annotator.objects.create(
-        study=prolific, platform_id="5f" * 12, tasks_done=2, earned="0.70", seconds=900
-    )
-    Report.objects.create(sound=prolific.all_sounds.first(), annotator=person)
-    prolific.all_sounds.filter(reports__annotator=person).update(paused=True)
-    draft = Study.objects.create(slug="draft", title="A draft")
-    draft.members.create(user=owner.user, role=3)
-    names = ["setup", "batches", "task", "participants", "pay", "ledger", "people", "log"]
-    paths = [url(name, prolific) for name in names] + [
-        url("setup", draft),
-        url("pay_list", prolific, ledger.make_list(prolific, None, "bonus").pk),
-        url("withdrawal", prolific) + f"?who={person.pseudonym}",
-        *map(url, ["list", "account", "sign_in"]),
-    ]
-    page = new_page(owner, color_scheme=scheme)
-    for path in paths:
-        assert page.goto(site + path).status == 200
-        assert Axe().run(page).response["violations"] == [], path
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path

@@ -21,6 +21,14 @@ def test_a_prolific_pilot_needs_a_place_for_each_judgment_of_a_sound(prolific):
     assert (rest.places, rest.tasks, rest.cost.pay) == (10, 20, Decimal("105.00"))
 
 
+def test_no_prolific_places_are_bought_for_sounds_that_are_paused(prolific, owner):
+    command("open", "study")
+    prolific.all_sounds.exclude(source_id__in=["s0", "s1", "s2"]).update(paused=True)
+    assert estimate(Study.objects.get()).judgments == 30
+    prolific.all_sounds.update(paused=True)
+    assert "is in, but for the sounds that" in owner.get(url("setup", prolific)).text
+
+
 def test_the_papers_pay_and_a_small_budget_are_warned_of(study, owner):
     add_sounds(study, [1] * 30)
     command("set", "study", "--pay-per-task", "0.02", "--budget", 1)

@@ -7,34 +7,13 @@ from decimal import Decimal
 
 import pytest
 from django.db import connection
-from django.test import Client
-from django.urls import reverse
 
 from annotation.models import Annotator, Judgment, PayList, Study
 from crowdtruth.errors import InputError
 from earmark.jobs.work import drain
 from earmark.studies import ledger, schedule
+from tests.annotation.person import Person
 from tests.studies.conftest import add_sounds, command, save, url
-
-
-class Participant:
-    def __init__(self, study, name=""):
-        self.study, self.token = study, ""
-        self.token = self.send("join", prolific_pid=name)["token"]
-
-    def send(self, action, **data):
-        address = reverse(f"annotation:{action}", args=[self.study.key])
-        headers = {"Authorization": f"Bearer {self.token}"}
-        response = Client().post(address, data, "application/json", headers=headers)
-        assert response.status_code == 200, response.text
-        self.screen = response.json()
-        return self.screen
-
-    def work(self, tasks):
-        for _ in range(tasks):
-            answers = [{"text": "dog", "plays": 1} for _ in self.screen["sounds"]]
-            self.send("submit", task=self.screen["task"], answers=answers)
-        return self
 
 
 def new_list(client, study, kind):
@@ -67,15 +46,15 @@ def test_the_ledger_and_the_prolific_lists_agree_to_the_cent_while_the_pay_chang
             assert (len(listed), sum(amounts.values())) == (due.people, due.total)
             paid.update(amounts)
 
-    Participant(opened, "early").work(2)
-    slow = Participant(opened, "slow").work(1)
+    Person(opened, prolific_pid="early").work(2)
+    slow = Person(opened, prolific_pid="slow").work(1)
     pay_what_is_due()
     save(owner, opened, "pay", pay_per_task="0.41")
     assert "The reward stays at 0.70" in command("set", "study", "--tasks-per-sitting", 4)
     slow.work(2)
     pay_what_is_due()
     slow.work(1)
-    short = Participant(opened, "short")
+    short = Person(opened, prolific_pid="short")
     command("close", "study")
     short.work(1)
     pay_what_is_due()
@@ -92,7 +71,7 @@ def test_the_ledger_and_the_prolific_lists_agree_to_the_cent_while_the_pay_chang
 def test_a_double_click_makes_one_prolific_list_and_a_lost_download_is_the_same_list(
     transactional_db, opened, owner, signed_in
 ):
-    Participant(opened, "p1").work(2)
+    Person(opened, prolific_pid="p1").work(2)
     clients, together = [owner, signed_in(opened)], threading.Barrier(2)
 
     def click(client):
@@ -106,13 +85,13 @@ def test_a_double_click_makes_one_prolific_list_and_a_lost_download_is_the_same_
     for thread in threads:
         thread.join()
     address = url("pay_list", opened, PayList.objects.get().pk)
-    Participant(opened, "p2").work(2)
+    Person(opened, prolific_pid="p2").work(2)
     assert lines(owner, address) == lines(owner, address) == ["p1"]
     assert lines(owner, new_list(owner, opened, "approval")) == ["p2"]
 
 
 def test_a_cancelled_list_is_due_again_but_a_paid_one_cannot_be_cancelled(opened, owner):
-    Participant(opened, "p1").work(2)
+    Person(opened, prolific_pid="p1").work(2)
     owner.post(new_list(owner, opened, "approval"), {"cancel": ""})
     assert command("pay", "study", "--new", "approval") == "p1\n"
     number = PayList.objects.get().pk
@@ -127,14 +106,14 @@ def test_a_cancelled_list_is_due_again_but_a_paid_one_cannot_be_cancelled(opened
 
 
 def test_another_studys_list_cannot_be_read(opened, owner, signed_in):
-    Participant(opened, "p1").work(2)
+    Person(opened, prolific_pid="p1").work(2)
     number = ledger.make_list(opened, None, "approval").pk
     other = Study.objects.create(slug="other", title="Other")
     assert signed_in(other).get(url("pay_list", other, number)).status_code == 404
 
 
 def test_the_currency_stays_and_the_budget_covers_what_was_earned(opened, owner):
-    Participant(opened, "p1").work(2)
+    Person(opened, prolific_pid="p1").work(2)
     assert "currency must stay" in save(owner, opened, "pay", currency="USD").text
     assert "below the 0.99" in save(owner, opened, "pay", budget="0.98").text
     save(owner, opened, "pay", budget="0.99")
@@ -145,7 +124,7 @@ def test_people_from_a_plain_link_are_listed_before_the_study_moves_to_prolific(
     add_sounds(study, [1] * 3)
     command("set", "study", "--pay-per-task", "0.10")
     command("open", "study")
-    Participant(study).work(1)
+    Person(study).work(1)
     command("pause", "study")
     with pytest.raises(InputError, match="on a pay list"):
         command("set", "study", "--recruitment", "prolific")
@@ -156,7 +135,7 @@ def test_people_from_a_plain_link_are_listed_before_the_study_moves_to_prolific(
 
 
 def test_someone_who_withdraws_leaves_an_anonymous_total(transactional_db, opened, owner):
-    leaver = Participant(opened, "leaver").work(2)
+    leaver = Person(opened, prolific_pid="leaver").work(2)
     address = new_list(owner, opened, "approval")
     assert owner.post(url("withdrawal", opened), {"who": "leaver"}).context["unpaid"] == Decimal(
         "0.70"
@@ -171,3 +150,25 @@ def test_someone_who_withdraws_leaves_an_anonymous_total(transactional_db, opene
     assert owed(owner, opened) == {"(withdrawn)": Decimal("0.70")}
     assert (lines(owner, address), PayList.objects.get().total) == ([], Decimal("0.70"))
     assert owner.get(url("ledger", opened)).context["spent"].pay == Decimal("0.70")
+
+
+def test_staff_see_what_is_owed_to_those_who_withdrew_unpaid(transactional_db, opened, owner):
+    Study.objects.update(spam="none", clustering="none")
+    people = [Person(opened, prolific_pid="listed").work(2)]
+    Person(opened, prolific_pid="stays").work(2)
+    address = new_list(owner, opened, "approval")
+    people.append(Person(opened, prolific_pid="midway").work(1))
+    assert [person.send("withdraw")["pay"] for person in people] == ["0.70", "0.35"]
+    schedule.tick()
+    drain()
+    assert "0.35 is on no list" in owner.get(url("ledger", opened)).text
+    assert "If their 0.70 was not paid" in owner.get(address).text
+    assert opened.log.filter(detail__contains="still owed 0.35 GBP").exists()
+    owner.post(address, {"cancel": ""})
+    assert "1.05 is on no list" in owner.get(url("ledger", opened)).text
+
+
+def test_a_pay_page_from_before_the_opening_cannot_unfix_the_prolific_reward(opened, owner):
+    stale = save(owner, opened, "pay", reward="", pay_per_task="0.50")
+    assert "it is 0.70" in stale.text
+    assert (opened.reward, opened.pay_per_task) == (Decimal("0.70"), Decimal("0.35"))

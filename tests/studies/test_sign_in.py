@@ -42,6 +42,12 @@ def test_an_administrator_signs_in_by_link_and_chooses_a_password(client):
     assert signs_in("Ada")
 
 
+def test_by_default_the_server_listens_only_to_this_machine(installation):
+    installation.serve()
+    listening = [each for each in installation.server.net_connections() if each.status == "LISTEN"]
+    assert [each.laddr.ip for each in listening] == ["127.0.0.1"]
+
+
 def test_a_link_survives_a_mail_scanner_and_then_works_once():
     link = link_for("ada")
     scanner = Client()

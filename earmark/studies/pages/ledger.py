@@ -1,10 +1,9 @@
 """The Ledger page, and the page of each pay list."""
 
 from django.contrib import messages
-from django.db.models import Q
+from django.db.models import Count, Max, Sum
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from annotation import pay, pay_lists
@@ -13,6 +12,7 @@ from crowdtruth.errors import InputError
 from earmark.access import StudyRequest, study_page
 from earmark.listing import Column, listing
 from earmark.studies import estimate, ledger
+from earmark.studies.pages.tables import csv_file, searched
 
 COLUMNS = [
     Column("Annotator", "came", "pk"),
@@ -28,10 +28,7 @@ COLUMNS = [
 
 @study_page(Role.MANAGER)
 def people(request: StudyRequest, study: Study) -> HttpResponse:
-    rows = pay.ledger(study)
-    if (who := request.GET.get("who", "").strip()).isprintable() and who:
-        rows = rows.filter(Q(pseudonym__icontains=who) | Q(platform_id__icontains=who))
-    table = listing(request, rows, COLUMNS, "-came")
+    table = listing(request, searched(request, pay.ledger(study)), COLUMNS, "-came")
     rate = estimate.median_hourly_rate(study)
     context = {
         "study": study,
@@ -39,6 +36,7 @@ def people(request: StudyRequest, study: Study) -> HttpResponse:
         "lines": [ledger.line_of(person) for person in table.page],
         "due": ledger.due(study),
         "lists": study.pay_lists.order_by("-pk"),
+        "unlisted": study.tally.withdrawn_pay and ledger.withdrawn_unlisted(study),
         "spent": pay.committed(study),
         "rate": rate,
         "underpaid": estimate.is_underpaid(study, rate),
@@ -49,7 +47,7 @@ def people(request: StudyRequest, study: Study) -> HttpResponse:
 
 @study_page(Role.MANAGER)
 def download_ledger(request: StudyRequest, study: Study) -> HttpResponse:
-    return _file("".join(ledger.ledger_csv(study)), f"{study.slug}-ledger.csv")
+    return csv_file("".join(ledger.ledger_csv(study)), f"{study.slug}-ledger.csv")
 
 
 @study_page(Role.MANAGER)
@@ -73,17 +71,19 @@ def pay_list(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
     else:
         text = pay_lists.list_text(chosen)
         if "download" in request.GET:
-            return _file(text, f"{study.slug}-{chosen.kind}-{chosen.pk}.csv")
+            return csv_file(text, f"{study.slug}-{chosen.kind}-{chosen.pk}.csv")
+        left = chosen.payments.aggregate(
+            people=Count("pk"),
+            total=Sum("amount", default=0),
+            prolific_study=Max("annotator__prolific_study"),
+        )
         context = {
             "study": study,
             "list": chosen,
             "text": text.removesuffix("\n"),
-            "withdrawn": chosen.people - chosen.payments.count(),
+            "withdrawn": chosen.people - left["people"],
+            "withdrawn_pay": chosen.total - left["total"],
+            "prolific_study": left["prolific_study"],
         }
         return render(request, "studies/pay_list.html", context)
     return redirect("studies:ledger", study.slug)
-
-
-def _file(text: str, name: str) -> HttpResponse:
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return HttpResponse(text, "text/csv; charset=utf-8", headers=headers)

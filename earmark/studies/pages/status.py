@@ -13,6 +13,7 @@ from earmark.access import StudyRequest, study_page
 from earmark.jobs.queue import enqueue
 from earmark.listing import Column, listing
 from earmark.studies import states
+from earmark.studies.addresses import study_link
 from earmark.studies.deleting import check_deletable, delete_study
 from earmark.studies.estimate import estimate
 from earmark.studies.log import record
@@ -27,7 +28,7 @@ def status(request: StudyRequest, study: Study) -> HttpResponse:
     with_next = pay.cost(study, study.tally.committed + next_person).total
     context = {
         "study": study,
-        "link": opening.annotator_link(study, request),
+        "link": study_link(study, request),
         "public": bool(settings.PUBLIC_URL),
         "obstacles": opening.obstacles(study),
         "jobs": list(states.preparing(study)),

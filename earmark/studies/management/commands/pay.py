@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from annotation.models import PayList
-from annotation.pay_lists import list_text
+from annotation.pay_lists import list_text, unlisted
 from crowdtruth.errors import InputError
 from earmark.commands import EarmarkCommand, find_study
 from earmark.studies import ledger
@@ -29,6 +29,8 @@ class Command(EarmarkCommand):
             made = ledger.make_list(study, None, new)
             self.stdout.write(list_text(made))
             advice = f"Once it is paid: earmark pay {study.slug} --paid {made.pk}"
+            if unlisted(study, new).exists():
+                advice += "\nPeople from another study on Prolific are still due: make another."
             self.stderr.write(f"Made {ledger.described(made)}. {advice}", str)
         elif lists:
             for each in study.pay_lists.order_by("pk"):

@@ -24,7 +24,8 @@ class Command(EarmarkCommand):
         if who is not None:
             person = find_annotator(study, who)
             if amount := unpaid(person):
-                self.stdout.write(f"They are still owed {amount} {study.currency}: pay by hand.")
+                payee = person.platform_id or person.pseudonym
+                self.stdout.write(f"{payee} is still owed {amount} {study.currency}: pay by hand.")
             withdraw(person, None)
         run_now(erase_withdrawn, study)
         done = "No withdrawal is waiting any more." if who is None else "The person is erased."
