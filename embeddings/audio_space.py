@@ -9,7 +9,7 @@ from embeddings.arrays import Floats, Ints, chunks, sample, squared_distances, u
 from embeddings.audio_features import NAMES
 from embeddings.collection import Collection, Kind
 from embeddings.sparse import Table, present, scale_columns, table
-from embeddings.words import is_wordlike
+from embeddings.words import wordlike
 
 OUTLYING = 4  # Standard deviations. No one odd feature may decide a distance.
 KMEANS_SAMPLE = 10_000
@@ -83,15 +83,16 @@ def audio_words(collection: Collection, seed: int) -> Table:
 
 def audibility(collection: Collection) -> Floats:
     """For each word, from 0 to 1, whether the sounds that carry it sound alike."""
-    carriers = scale_columns(present(collection.word_counts).T.tocsr(), collection.has_audio * 1.0)
+    carriers = scale_columns(present(collection.word_counts).T.tocsr(), collection.has_audio)
     directions = unit(standardised(collection))
     count = carriers.sum(axis=1)
     cosines = ((carriers @ directions) ** 2).sum(axis=1) - count
     pairs = count * (count - 1)
     coherence = (cosines / AUDIBLE_COHERENCE + TRUSTED_PAIRS) / (pairs + TRUSTED_PAIRS)
     coherence[pairs < TRUSTED_PAIRS] = 1
-    wordlike = np.fromiter(map(is_wordlike, collection.words), bool)
-    audible: Floats = (coherence * wordlike).clip(LEAST_AUDIBILITY, 1).astype(np.float32)
+    audible: Floats = (
+        (coherence * wordlike(collection.words)).clip(LEAST_AUDIBILITY, 1).astype(np.float32)
+    )
     return audible
 
 

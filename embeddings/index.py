@@ -26,7 +26,7 @@ from embeddings.words import numbered
 # The default method's settings, tuned on the VU corpus, on queries that are in no reported figure.
 RARITY_POWER = 0.6
 REPEAT_POWER = 0.7
-LENGTH_POWER = 0.7
+LENGTH_POWER = 0.5
 # Matching words count this much beside the vectors where authors' words are all there is, and half
 # as much at `HALVING_JUDGMENTS` a sound. Many listeners make a vector that is the better guide.
 WORD_MATCH_WEIGHT = 2.3

@@ -106,7 +106,7 @@ def _beside(cosines: Floats, anchors: Floats) -> Floats:
 
 def _regions(tagging: Tagging, sounds: Ints, points: Floats, region: Ints) -> list[Region]:
     shape = region.max() + 1, tagging.strength.shape[0]
-    inside = (table(region, sounds, 1, shape) @ tagging.strength).toarray()
+    inside = (table(region, sounds, 1, shape) @ tagging.strength.power(2)).toarray()
     telling = inside**2 / np.maximum(inside.sum(axis=0), 1e-9)
     regions = []
     for number, scores in enumerate(telling):

@@ -10,7 +10,7 @@ from embeddings.search import Hit, text_vectors_of
 from embeddings.sparse import Table, rows_with, used_columns
 from embeddings.vocabulary import Vocabulary
 from embeddings.word_model import Embed
-from embeddings.words import count_words, is_wordlike
+from embeddings.words import count_words
 
 # A word must be on this many sounds to be shown, which leaves out most typing errors. A small
 # collection has too few such words, and shows them all.
@@ -102,6 +102,5 @@ def _cosines(space: Floats, unit_vector: Floats) -> Floats:
 
 
 def _presentable(vocabulary: Vocabulary) -> Bools:
-    wordlike = np.fromiter(map(is_wordlike, vocabulary.words), bool)
-    established = wordlike & (vocabulary.found_in >= ESTABLISHED)
-    return established if established.sum() >= ENOUGH_WORDS else wordlike
+    established = vocabulary.wordlike & (vocabulary.found_in >= ESTABLISHED)
+    return established if established.sum() >= ENOUGH_WORDS else vocabulary.wordlike.copy()

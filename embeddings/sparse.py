@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
-from embeddings.arrays import Floats, Ints
+from embeddings.arrays import Bools, Floats, Ints
 
 Table: TypeAlias = csr_array
 
@@ -33,11 +33,11 @@ def row_of_each_cell(cells: Table) -> Ints:
     return np.repeat(np.arange(cells.shape[0]), np.diff(cells.indptr))
 
 
-def scale_rows(cells: Table, factors: Floats) -> Table:
+def scale_rows(cells: Table, factors: Floats | Bools) -> Table:
     return with_values(cells, cells.data * np.repeat(factors, np.diff(cells.indptr)))
 
 
-def scale_columns(cells: Table, factors: Floats) -> Table:
+def scale_columns(cells: Table, factors: Floats | Bools) -> Table:
     return with_values(cells, cells.data * factors[cells.indices])
 
 

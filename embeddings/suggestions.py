@@ -72,7 +72,7 @@ def suggest_tags(
         alike = likeness(index, index.vectors[asked], index.audio[asked], voters)
         alike[asked[:, None] == voters] = -np.inf
         support = _vote(alike, tagging.strength[voters])
-        has = scale_rows(present(tagging.strength[asked]), tagging.given[asked] * np.float32(1))
+        has = scale_rows(present(tagging.strength[asked]), tagging.given[asked])
         yield from _listed(support - support * has, tagging, top)
 
 

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from embeddings.arrays import Floats, Ints, chunks
+from embeddings.arrays import Bools, Floats, Ints, chunks
 from embeddings.collection import Collection
-from embeddings.sparse import Table, rows_with, table
+from embeddings.sparse import Table, rows_with, scale_columns, scale_rows, table
 from embeddings.word_model import Embed, WordModel, centred
-from embeddings.words import grams_of, numbered, spelling_table
+from embeddings.words import grams_of, numbered, spelling_table, wordlike
 
 UNRELATED = 0.3  # Two words whose meaning and spelling both have a lower cosine do not match.
 NEAR_MATCH_POWER = 1.5
@@ -73,7 +73,13 @@ class Vocabulary:
             cells = np.nonzero(cosines > UNRELATED)
             strength = ((cosines[cells] - UNRELATED) / (1 - UNRELATED)) ** NEAR_MATCH_POWER
             parts.append(table(cells[0], cells[1], strength, cosines.shape))
-        return sparse.vstack(parts, "csr").maximum(self.exact_matches(words))
+        # A number or a stray letter is near to every other, so it matches only itself.
+        near = scale_rows(sparse.vstack(parts, "csr"), wordlike(words.spelled))
+        return scale_columns(near, self.wordlike).maximum(self.exact_matches(words))
+
+    @cached_property
+    def wordlike(self) -> Bools:
+        return wordlike(self.words)
 
     @cached_property
     def _word_numbers(self) -> dict[str, int]:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
+from embeddings.arrays import Bools
 from embeddings.sparse import Table, table
 
 MAX_WORDS = 400  # Of one text. What follows in a longer description is licence and credits.
@@ -38,9 +39,9 @@ def words_of_name(name: str) -> list[str]:
     return words_of(_CAMEL_CASE.sub(" ", _SERIAL.sub(" ", _EXTENSION.sub("", name))))
 
 
-def is_wordlike(word: str) -> bool:
+def wordlike(words: Sequence[str]) -> Bools:
     """False for numbers and stray letters, which can be searched for but describe nothing."""
-    return not word.isdigit() and (len(word) > 2 or not word.isascii())
+    return np.array([not w.isdigit() and (len(w) > 2 or not w.isascii()) for w in words], bool)
 
 
 def grams_of(word: str) -> list[str]:
