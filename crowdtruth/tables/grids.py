@@ -12,10 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from crowdtruth.errors import InputError
+from crowdtruth.text_files import encoding_of
 
-# What Excel saves. Bytes that are valid in several are taken as the first: almost any bytes are
-# valid Windows-1252, and almost none are valid UTF-8 by chance.
-ENCODINGS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "cp1252": "cp1252"}
 DELIMITERS = ",;\t|"
 # A sheet with all of Excel's million rows of judgments unpacks to about a third of this.
 MAX_WORKBOOK_BYTES = 2**30
@@ -35,8 +33,6 @@ def grids(path: Path, name: str) -> list[Grid]:
     try:
         with path.open("rb") as file:
             start = file.read(4)
-            file.seek(0)
-            telling_line = next((line for line in file if not line.isascii()), b"")
     except OSError as error:
         raise InputError(f"{name} cannot be opened: {error.strerror}.") from None
     if start == b"PK\x03\x04":
@@ -45,7 +41,7 @@ def grids(path: Path, name: str) -> list[Grid]:
         return [partial(_sheet, path, name, index) for index in sheets]
     if start == b"\xd0\xcf\x11\xe0":
         raise InputError(f"{name} is an old or password-protected Excel file. {_SAVE_AS}")
-    encoding = encoding_of(telling_line, name)
+    encoding = encoding_of(path, name)
     with path.open(encoding=encoding, errors="replace") as text:
         first_line = text.readline(1000)
     if "\0" in first_line:
@@ -53,24 +49,6 @@ def grids(path: Path, name: str) -> list[Grid]:
     declared = _SEP_LINE.fullmatch(first_line)
     delimiters = declared[1] if declared and declared[1] not in '"\n' else DELIMITERS
     return [partial(_delimited, path, name, encoding, delimiter) for delimiter in delimiters]
-
-
-def encoding_of(line: bytes, name: str) -> str:
-    """The codec for a file, from all of it or from its first line that is not ASCII."""
-    from charset_normalizer import from_bytes
-
-    # A line of UTF-16 may have been cut in the middle of its line break.
-    matches = from_bytes(
-        line + b"\n" * (len(line) % 2),
-        cp_isolation=list(ENCODINGS),
-        threshold=float("inf"),
-        preemptive_behaviour=False,
-    )
-    possible = {encoding for match in matches for encoding in match.could_be_from_charset}
-    for encoding, codec in ENCODINGS.items():
-        if encoding in possible:
-            return codec
-    raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. {_SAVE_AS}")
 
 
 def _delimited(path: Path, name: str, encoding: str, delimiter: str, start: int | None) -> Records:
@@ -87,7 +65,8 @@ def _delimited(path: Path, name: str, encoding: str, delimiter: str, start: int 
                 file, delimiter=delimiter, strict=strict, skipinitialspace=spaced
             ):
                 number += 1
-                yield cells
+                # A table copied from a chat or a wiki comes between lines of backticks.
+                yield [] if len(cells) == 1 and cells[0].startswith("```") else cells
         except csv.Error:
             if start is not None:
                 raise InputError(

@@ -13,6 +13,8 @@ from crowdtruth.tables.grids import Grid, grids
 # How far down the header may stand, below titles and comments.
 MAX_HEADER_ROW = 100
 MAX_COLUMNS = 2000
+# What a row that adds up the rows above it is called.
+TOTALS = frozenset({"total", "totals", "grand total", "sum"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +33,6 @@ class Table:
     columns: tuple[str, ...]
     header_row: int
     grid: Grid
-    until_blank: bool
 
     def __iter__(self) -> Iterator[Row]:
         for number, cells in self.lists():
@@ -40,14 +41,10 @@ class Table:
     def lists(self) -> Iterator[tuple[int, list[str]]]:
         """Each row's number and its cells, in the order of `columns`."""
         width = len(self.columns)
-        begun = False
         for number, cells in enumerate(self.grid(self.header_row), self.header_row + 1):
             joined = "".join(cells)
             if not joined.strip():
-                if begun and self.until_blank:
-                    return
                 continue
-            begun = True
             if len(cells) != width:
                 if "".join(cells[width:]).strip():
                     raise self.error(
@@ -80,19 +77,13 @@ class Table:
         return f"The columns are: {', '.join(filter(None, self.columns))!r:.1500}."
 
 
-def read_table(
-    path: str | Path,
-    expect: Collection[str] = (),
-    *,
-    name: str | None = None,
-    until_blank: bool = False,
-) -> Table:
+def read_table(path: str | Path, expect: Collection[str] = (), *, name: str | None = None) -> Table:
     """Find the table in a file.
 
     The header is the row that holds most of the column names in `expect`, under whichever
     separator or on whichever sheet; failing that, the first of the widest rows. Column names are
-    lower-cased and trimmed; cells are left as they are. Empty rows are skipped, unless
-    `until_blank` says that one ends the table. `name` stands for the file in messages.
+    lower-cased and trimmed; cells are left as they are. Empty rows are skipped. `name` stands for
+    the file in messages.
     """
     name = name or str(path)
     expected = {column_name(column) for column in expect}
@@ -103,7 +94,7 @@ def read_table(
         for number, columns in _headers(rows, expected):
             merit = (len(expected.intersection(columns)), sum(map(bool, columns)))
             if merit > best:
-                best, table = merit, Table(name, columns, number, grid, until_blank)
+                best, table = merit, Table(name, columns, number, grid)
     if table is None:
         raise InputError(f"{name} is empty.")
     if len(table.columns) > MAX_COLUMNS:

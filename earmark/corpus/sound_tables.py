@@ -6,6 +6,7 @@ from pathlib import Path
 
 from crowdtruth.errors import InputError
 from crowdtruth.tables import Table, read_table
+from crowdtruth.tables.reading import TOTALS
 from earmark.corpus import metadata
 from earmark.corpus.importing.outcome import counted, some
 from earmark.corpus.records import SoundRecord
@@ -15,8 +16,6 @@ from earmark.corpus.sources import tidy_path
 ID = ("id", "sound_id")
 FILE = ("file", "filename", "path", "filepath")
 COLUMNS = metadata.COLUMNS.union(ID, FILE)
-# The id of a row that adds up the rows above it.
-TOTALS = {"total", "totals", "grand total", "sum"}
 
 # `Sample rate` is `samplerate`, and `Duration (s)` is `duration`.
 _DECORATION = re.compile(r"[\W_]+(?:s|sec|secs|seconds|hz|kbps)\W*$|[\W_]")

@@ -10,7 +10,7 @@ from annotation import texts
 from annotation.models import Study
 from crowdtruth.errors import InputError
 from crowdtruth.languages import find_language
-from crowdtruth.tables.grids import encoding_of
+from crowdtruth.text_files import read_text
 from earmark.studies.editing import Saved, SettingsForm
 from earmark.studies.fields import CODES, MAX_TEXT, SETTINGS, OtherStudies, Text
 
@@ -73,11 +73,6 @@ def save_settings(study: Study, given: dict[str, Any], standard_consent: bool) -
 
 
 def _read(path: Path) -> str:
-    with path.open("rb") as file:
-        content = file.read(MAX_TEXT_BYTES + 1)
-    if len(content) > MAX_TEXT_BYTES:
+    if path.stat().st_size > MAX_TEXT_BYTES:
         raise InputError(f"{path} is too long: a text has up to {MAX_TEXT:,} characters.")
-    text = content.decode(encoding_of(content, str(path)), errors="replace")
-    if "\0" in text:
-        raise InputError(f"{path} is not plain text. Save it as a .txt file.")
-    return text
+    return read_text(path, str(path))

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from crowdtruth.errors import InputError
+from crowdtruth.text_files import encoding_of
+from earmark.corpus import metadata
 
 MAX_LINE_LENGTH = 2**20
 MAX_NUMBER = 2**31 - 1
@@ -58,7 +60,9 @@ class Line:
         value = self.fields.get(name)
         if value is None or value != value:  # Python writes a missing number as NaN.
             return None
-        if type(value) in (int, float) and 0 <= value <= MAX_NUMBER:
+        if isinstance(value, str):
+            value = metadata.number(value)
+        if value is not None and type(value) in (int, float) and 0 <= value <= MAX_NUMBER:
             return float(value)
         raise self._wrong(name, f"a number from 0 to {MAX_NUMBER:,}")
 
@@ -84,15 +88,15 @@ class Line:
 
 def read_lines(path: Path, name: str) -> Iterator[Line]:
     """The lines that are not blank."""
-    with path.open("rb") as start:
-        encoding = json.detect_encoding(start.read(4))
-    with path.open(encoding=encoding) as file:
+    with path.open(encoding=encoding_of(path, name)) as file:
         try:
             for row, text in enumerate(iter(lambda: file.readline(MAX_LINE_LENGTH), ""), 1):
                 if not text.isspace():
                     yield _parsed(Line(name, row, {}), text)
         except UnicodeError:
-            raise InputError(f"{name} is not text in UTF-8 or UTF-16. Save it as UTF-8.") from None
+            raise InputError(
+                f"{name} is not in one encoding throughout. Save it as UTF-8."
+            ) from None
 
 
 def _parsed(line: Line, text: str) -> Line:

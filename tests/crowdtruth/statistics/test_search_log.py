@@ -11,6 +11,8 @@ SAVED = {
     "a list": "Wind\n\ndoor  slam\r\ncafé\nwind\n",
     "a list under a comment": "# From the server\nwind\ndoor slam\ncafé",
     "a list under a header": "Search term\nwind\n\ndoor slam\ncafé",
+    "a list in quotation marks": 'My log\n"Query"\n"wind"\n"door slam"\n"café"\n',
+    "a total, two headers": "Term,Count\nwind,5\nTerm,Count\ndoor slam,3\ncafé,2\nTotal,10",
     "one line": "wind, door slam, café",
     "counts without a header": "wind\t50\ndoor slam\t7\ncafé\t2\n",
     "a header in another language": "Zoekterm;Aantal\nwind;50.152\ndoor slam;7\ncafé;2\n",
@@ -18,8 +20,9 @@ SAVED = {
     "Universal Analytics": "# ---\n# Search Terms\n\nSearch Term,Total Unique Searches\n"
     '(other),"868,786"\nwind,"50,152"\ndoor slam,9\ncafé,2\n,"918,949"\n\n'
     'Day Index,Total Unique Searches\n3/16/15,"96,305"\n',
-    "Google Analytics 4": "# ---\n# Start date: 20240101\nSearch term,Event count\n,61,Grand total\n"
-    "(not set),4\nwind,50\ndoor slam,5\ncafé,2\n\n# ---\n# All Users\nNth day,Users\n0000,3\n",
+    "Google Analytics 4": "# ---\n# Start date: 20240101\nSearch term,Event count\n"
+    ",61,Grand total\n(not set),4\nwind,50\ndoor slam,5\ncafé,2\n\n"
+    "# ---\n# All Users\nNth day,Users\n0000,3\n",
 }
 
 
@@ -28,6 +31,12 @@ SAVED = {
 def test_a_log_gives_the_same_terms_however_it_was_saved(tmp_path, layout, encoding):
     (tmp_path / "log").write_bytes(SAVED[layout].encode(encoding))
     assert read_search_terms(tmp_path / "log") == TERMS
+
+
+def test_every_line_of_a_list_is_a_term_even_with_quotation_marks_or_a_columns_name(tmp_path):
+    terms = ['"door slam" wood', '"open', '12" vinyl', "rain", "query", "wind"]
+    (tmp_path / "log").write_text("\n".join(terms))
+    assert read_search_terms(tmp_path / "log") == set(terms)
 
 
 def test_a_workbook_is_read(tmp_path):
@@ -50,6 +59,7 @@ def test_the_freesound_log_is_read_as_it_is():
     [
         ("", "is empty"),
         ("Search Term,Searches\n(other),5\n", "has no search terms"),
+        ("Searches\n50\n7\n2\n", "only numbers"),
         ("name,licence\nbell,by\ndog,cc0\n", "no column “Search term”"),
         ("wind\n" * 500, "is over"),
     ],

@@ -19,9 +19,9 @@ ROWS = [{"id": "007", "name": "Café, crème"}, {"id": "null", "name": "nan"}]
 def read(tmp_path_factory):
     path = tmp_path_factory.mktemp("tables") / "table"
 
-    def read(content, expect=("id", "name"), **options):
+    def read(content, expect=("id", "name")):
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return [row.cells for row in read_table(path, expect, name="sounds.csv", **options)]
+        return [row.cells for row in read_table(path, expect, name="sounds.csv")]
 
     return read
 
@@ -49,6 +49,7 @@ SAVED_AS = {
     "empty rows and columns": 'id,name,,\n,,,\n007,"Café, crème",,\n\n \nnull,nan,,\n',
     "header case and spaces": CLEAN.replace("id,name", " ID ,Name\u00a0"),
     "space after commas": 'id, name\n007, "Café, crème"\nnull, nan\n',
+    "copied from a chat": f"```csv\n{CLEAN}```\n",
     "pasted together": CLEAN.replace("null", "\ufeffid,name\nnull"),
     "second sheet": workbook(
         [["Notes"]], [["Title"], ["ID", "name"], *map(list, map(dict.values, ROWS))]
@@ -72,10 +73,6 @@ def test_a_workbooks_numbers_and_dates_are_text(read):
 def test_windows_1252_is_noticed_however_late_its_first_accent_comes(read):
     content = "id,name\n" + "1,plain\n" * 50_000 + "2,café\n"
     assert read(content.encode("cp1252"))[-1]["name"] == "café"
-
-
-def test_a_blank_row_can_end_the_table(read):
-    assert read(CLEAN + "\nday,count,share\n1,2,3\n", until_blank=True) == ROWS
 
 
 def test_a_cell_that_looks_like_a_column_name_does_not_make_its_row_the_header(read):

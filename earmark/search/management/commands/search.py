@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from django.core.management.base import CommandParser
 
 from crowdtruth.errors import InputError
-from crowdtruth.tables.grids import encoding_of
+from crowdtruth.text_files import read_list
 from earmark.search.management.asking import FOUND_COLUMNS, AskingCommand, Rows, add_top, found_rows
 
 if TYPE_CHECKING:
@@ -42,8 +42,7 @@ def _queries(query: str, file: Path | None) -> list[str]:
         raise InputError("Give either a QUERY or --queries FILE.")
     if file is None:
         return [query]
-    text = file.read_text(encoding=encoding_of(file.read_bytes(), str(file)))
-    queries = [line for line in text.split("\n") if line.strip()]
+    queries = read_list(file, str(file))
     if not queries:
         raise InputError(f"{file} has no queries.")
     return queries
