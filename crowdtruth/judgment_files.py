@@ -11,6 +11,7 @@ from pathlib import Path
 from crowdtruth import layouts, timestamps
 from crowdtruth.errors import InputError
 from crowdtruth.tables import read_table
+from crowdtruth.turk_columns import with_form_as_columns
 
 KEY_LENGTH = 24
 
@@ -75,7 +76,7 @@ class JudgmentFile:
         name: str | None = None,
     ) -> None:
         expect = layouts.HEADER_NAMES.union(filter(None, (sound, annotator, keywords)))
-        self.table = read_table(path, expect, name=name)
+        self.table = with_form_as_columns(read_table(path, expect, name=name))
         self.layout = layouts.recognise(self.table)
         self.notes: list[str] = []
         self._slots = layouts.find_slots(self.table, self.layout, sound, annotator, keywords)

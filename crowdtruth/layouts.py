@@ -1,13 +1,14 @@
 """Where CrowdFlower, Mechanical Turk and plain tables keep the parts of a judgment."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from crowdtruth.tables import Table, column_name
+from crowdtruth.turk_columns import audio_inputs, likely_answers
 
-_NUMBERED = re.compile(r"(.*?)[ _.-]?(\d{1,4})")
-# Mechanical Turk's whole form as JSON, which is never the keywords themselves.
-_FORM = "answer.taskanswers"
+# A column's last number, as in `url_2` or `sound2_url`, but not the one in `mp3` or `s3`.
+_NUMBERED = re.compile(r"(.*?)[ _.-]?(?<!mp)(?<![._]s)(?<!\d)(\d{1,4})(\D*(?:(?:mp|s)3\D*)?)")
 
 
 @dataclass(frozen=True)
@@ -91,8 +92,14 @@ def find_slots(
     table: Table, layout: Layout, sound: str | None, annotator: str | None, keywords: str | None
 ) -> list[Slot]:
     """The judgments in each row. The last three arguments name columns in the layout's stead."""
-    answers = _wanted(table, keywords, layout.keywords, "answer.")
-    sounds = _wanted(table, sound, layout.sound, "input.")
+    answers, sounds = layout.keywords, layout.sound
+    if layout is MECHANICAL_TURK:
+        answers = _turk_names("answer.", answers, likely_answers(_stems(table, "answer.")))
+        inputs = audio_inputs(table) or [c for c in table.columns if c.startswith("input.")]
+        sounds = _turk_names("input.", sounds, {_split(column)[0] for column in inputs})
+        sounds += tuple(inputs) if len(inputs) == 1 else ()  # Its name may have a number in it.
+    answers = (column_name(keywords),) if keywords else answers
+    sounds = (column_name(sound),) if sound else sounds
     annotators = (column_name(annotator),) if annotator else layout.annotator
 
     def slot(view: dict[str, int], where: dict[str, int], fields: tuple[int, ...]) -> Slot:
@@ -110,7 +117,7 @@ def find_slots(
     if any(
         _split(column)[1] in numbered
         for at, column in enumerate(table.columns)
-        if at not in numbered.values()
+        if at not in numbered.values() and not column.startswith("answer.")
     ):
         # Numbered answers beside numbered sounds, which an id of the whole task cannot stand for.
         slots = []
@@ -119,23 +126,16 @@ def find_slots(
             own = {name: at for name, at in view.items() if _split(table.columns[at])[1] == number}
             slots.append(slot(view, own, (field,)))
         return slots
-    if layout is MECHANICAL_TURK and not sound:
+    # A task with several audio files is no one sound, and its answers must not be run together.
+    if layout is MECHANICAL_TURK and not sound and len(audio_inputs(table)) < 2:
         sounds += ("hitid",)
     fields = tuple(numbered.values()) or (_required(table, whole, answers, "keywords"),)
     return [slot(whole, whole, fields)]
 
 
-def _wanted(
-    table: Table, chosen: str | None, usual: tuple[str, ...], prefix: str
-) -> tuple[str, ...]:
-    """The names to look for. Mechanical Turk's only input, or only answer, needs no usual name."""
-    if chosen:
-        return (column_name(chosen),)
-    stems = _stems(table, prefix)
-    if not stems:
-        return usual
-    only = tuple(stems) if len(stems) == 1 and _FORM not in stems else ()
-    return (*(prefix + name for name in usual), *only)
+def _turk_names(prefix: str, usual: tuple[str, ...], likely: Collection[str]) -> tuple[str, ...]:
+    """The names to look for. The only likely input, or answer, needs no usual name."""
+    return (*(prefix + name for name in usual), *(likely if len(likely) == 1 else ()))
 
 
 def _stems(table: Table, prefix: str) -> set[str]:
@@ -166,7 +166,7 @@ def _view(table: Table, number: str) -> dict[str, int]:
 
 def _split(column: str) -> tuple[str, str]:
     match = _NUMBERED.fullmatch(column)
-    return (match[1], match[2]) if match else (column, "")
+    return (match[1] + match[3], match[2]) if match else (column, "")
 
 
 def _bare(name: str) -> str:

@@ -4,26 +4,26 @@ from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 
 from annotation.models import Sound
+from annotation.models.sounds import LINK
 from crowdtruth import layouts
 from crowdtruth.judgment_files import JudgmentFile
 from earmark.corpus import metadata
 from earmark.corpus.records import JudgmentRecord, Record
+from earmark.corpus.sound_ids import JudgedIds, is_address
 
 BATCH_LENGTH = Sound._meta.get_field("batch").max_length
 MAX_POSITION = 2**31
 
 
-def judgment_records(
-    file: JudgmentFile, ids: Mapping[str, str], notes: list[str]
-) -> Iterator[Record]:
-    """The file's judgments, then its sounds. `ids` has the sounds that go by their file's name."""
+def judgment_records(file: JudgmentFile, ids: JudgedIds, notes: list[str]) -> Iterator[Record]:
+    """The file's judgments, then its sounds."""
     name = file.table.name
     # In a plain table, `name` or `duration` may as well be about the annotator.
     kept = {"batch"} if file.layout is layouts.PLAIN else metadata.COLUMNS
     is_timed = file.layout is layouts.PLAIN and {"seconds", "position"} & {*file.table.columns}
     sounds: dict[str, metadata.SoundCells] = {}
     for row in file:
-        sound = ids.get(row.sound, row.sound)
+        sound = ids[row.sound]
         record = JudgmentRecord(
             sound,
             row.annotator,
@@ -39,6 +39,8 @@ def judgment_records(
             _add_timing(record, row.cells)
         if sound not in sounds:
             cells = {column: cell for column, cell in row.cells.items() if column in kept}
+            if LINK not in cells and is_address(row.sound):
+                cells[LINK] = row.sound
             sounds[sound] = metadata.SoundCells(sound, record.where, cells)
         yield record
     notes += file.notes

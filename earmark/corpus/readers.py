@@ -13,7 +13,7 @@ from earmark.corpus.importing import READING
 from earmark.corpus.importing.outcome import counted, some
 from earmark.corpus.judgment_tables import judgment_records
 from earmark.corpus.records import Record, SoundRecord
-from earmark.corpus.sound_ids import AUDIO_SUFFIXES, SoundIds
+from earmark.corpus.sound_ids import AUDIO_SUFFIXES, JudgedIds, SoundIds
 from earmark.corpus.sound_tables import names_sounds, read_sound_table, table_records
 from earmark.corpus.sources import Found
 from earmark.jobs.work import Work
@@ -70,7 +70,7 @@ def read_judgments(
     ignored = [file for file in found if not _may_hold_judgments(file)]
     _note_ignored(found, ignored, "a file of judgments", notes)
     usable = [file for file in found if _may_hold_judgments(file)]
-    ids = _ids_by_path(work)
+    ids = JudgedIds(work.study)
     for done, file in enumerate(usable):
         with file.on_disk() as path:
             lines = _count_lines(path)
@@ -98,12 +98,6 @@ def _count_lines(path: Path) -> int:
     """Near enough to the number of records for a progress bar."""
     with path.open("rb") as file:
         return 1 + sum(block.count(b"\n") for block in iter(lambda: file.read(2**20), b""))
-
-
-def _ids_by_path(work: Work) -> dict[str, str]:
-    """Judgments may call a sound `dog/01.wav`, where its id is `dog/01`."""
-    sounds = work.study.sounds.exclude(path="")
-    return dict(sounds.values_list("path", "source_id"))
 
 
 def _is_audio(file: Found) -> bool:

@@ -8,7 +8,9 @@ in a table finds `audio/01.WAV`, as long as only one file fits.
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Generic, TypeVar
+from urllib.parse import unquote
 
 from annotation.models import Study
 from crowdtruth.errors import InputError
@@ -119,6 +121,36 @@ class SoundIds:
             ]:
                 return sounds[0].source_id
         return own
+
+
+class JudgedIds(dict[str, str]):
+    """The id of the sound that judgments call by its id, its path, or its address on the web."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._addresses: dict[str, str] = {}
+        super().__init__(study.sounds.exclude(path="").values_list("path", "source_id"))
+
+    @cached_property
+    def _by_path(self) -> ByPath[str]:
+        return ByPath(self._study.sounds.exclude(path="").values_list("path", "source_id"))
+
+    def __missing__(self, name: str) -> str:
+        self[name] = name
+        if is_address(name):
+            place = unquote(name.partition("?")[0])
+            ids = self._by_path.near(place)
+            if len(ids) == 1 and not self._study.sounds.filter(source_id=name).exists():
+                if (other := self._addresses.setdefault(ids[0], place)) != place:
+                    raise InputError(f"Both {other} and {place} could be the sound “{ids[0]}”.")
+                self[name] = ids[0]
+        return self[name]
+
+
+def is_address(name: str) -> bool:
+    """Whether a sound is named by the web address of its audio."""
+    place = name.partition("?")[0]
+    return name.startswith(("https://", "http://")) and without_suffix(place) != place
 
 
 def without_suffix(path: str) -> str:

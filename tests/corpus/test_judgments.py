@@ -107,6 +107,24 @@ def test_judgments_take_up_slots_and_may_call_a_sound_by_its_file(tmp_path, tone
     assert (the_study().tally.ordered, the_study().tally.filled) == (10, 2)
 
 
+def test_a_sound_named_by_its_address_is_the_studys_own_file_or_else_plays_from_there(
+    tmp_path, tone
+):
+    add_sounds(folder(tmp_path / "in", {"big dog/01.wav": tone()}))
+    own, other = "https://example.org/big%20dog/01.wav?v=2", "https://example.org/rain/01.wav"
+    header = "HITId|WorkerId|Input.clip1|Input.clip2|Answer.heard1|Answer.heard2"
+    add_judgments(table(tmp_path / "a.csv", header, f"H|W|{own}|{other}|bark|drip"))
+    assert rows() == [("big dog/01", "W", "bark"), (other, "W", "drip")]
+    assert sounds()[other].details == {"preview-hq-mp3": other}
+
+
+def test_two_addresses_that_end_in_one_sounds_file_are_refused(tmp_path, tone):
+    add_sounds(folder(tmp_path / "in", {"01.wav": tone()}))
+    judged = [f"https://example.org/{kind}/01.wav|a|x" for kind in ("dog", "rain")]
+    with pytest.raises(InputError, match="could be the sound “01”"):
+        add_judgments(table(tmp_path / "a.csv", PLAIN, *judged))
+
+
 @pytest.mark.parametrize(
     ("row", "cause"),
     [

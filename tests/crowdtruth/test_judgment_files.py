@@ -52,6 +52,24 @@ def test_crowdflowers_unit_is_the_sound_where_there_is_no_id(save):
         ("Input.url,Input.id,Answer.keywords,Answer.note", "u,7,dog,fine", [("7", "dog")]),
         ("Input.a,Input.b,Answer.keywords", "1,2,{}", [("H1", "")]),
         ("Input.url,Answer.tag1,Answer.tag2,Answer.tag3", "u,dog,{},bark", [("u", "dog, bark")]),
+        ("Input.kind,Input.mp3,Answer.heard,Answer.comments", "x,a.mp3,dog,hi", [("a.mp3", "dog")]),
+        (
+            "Input.n,Input.s3_url,Answer.Tags,Answer.age",
+            "1,a.wav?v=1,dog,3",
+            [("a.wav?v=1", "dog")],
+        ),
+        ("Input.mp3_44k,Input.ogg,Answer.x", "a.mp3,a.ogg,dog", [("a.mp3", "dog")]),
+        ("Input.mp3,Answer.tag1,Answer.tag2,Answer.tag3", "u,dog,,yap", [("u", "dog, yap")]),
+        (
+            "Input.clip1_mp3,Input.clip2_mp3,Answer.q1_text,Answer.q2_text,Answer.feedback",
+            "a.mp3,b.mp3,dog,rain,fun",
+            [("a.mp3", "dog"), ("b.mp3", "rain")],
+        ),
+        (
+            "Input.url1,Input.url2,Answer.taskAnswers",
+            'u,v,"[{""Tags1"":""dog, yap"",""Tags2"":""rain"",""sure"":{""on"":true}}]"',
+            [("u", "dog, yap"), ("v", "rain")],
+        ),
         (
             "Input.id1,Input.id2,Input.id3,Answer.keywords_1,Answer.keywords_2,Answer.keywords_3",
             "7,8,,dog,rain,",
@@ -157,6 +175,8 @@ def test_a_time_that_could_be_misread_is_refused(save, texts, message):
         ("sound,annotator,keywords\ns,a,dog\nTotal,,\n", "row 3: the cell under “annotator” is"),
         ("sound,annotator,keywords\ns,1.52E+11,dog\n", "row 2: .* rounded by a spreadsheet"),
         ("sound,annotator,keywords\n", "has no judgments"),
+        (f"{TURK}Input.a,Input.b,Answer.x1,Answer.x2\n{TASK}a.wav,b.wav,dog,rain\n", "--sound"),
+        (f"{TURK}Input.id,Answer.this,Answer.that\n{TASK}7,dog,rain\n", "--keywords"),
         (f"{TURK}Input.id,Answer.taskAnswers\n{TASK}7,[]\n", "no column “answer.keywords”"),
     ],
 )
