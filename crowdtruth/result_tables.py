@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdtruth.arrays import Bools, owners
+from crowdtruth.arrays import Bools, Ints, owners
 from crowdtruth.results import Analysis
 from crowdtruth.tables import Cell, write_csv
 
@@ -22,12 +23,10 @@ ROWS_PER_BLOCK = 50_000
 class ResultTables:
     """The tables of an analysis, optionally as an export wants them.
 
-    `rename_annotator` maps an annotator's id to the one to write, `mask` is applied to every
-    keyword and tag, and `select_sound` says by id which sounds to write.
+    `mask` is applied to every keyword and tag, and `select_sound` says by id which sounds to write.
     """
 
     analysis: Analysis
-    rename_annotator: Callable[[str], str] = str
     mask: Callable[[str], str] = str
     select_sound: Callable[[str], bool] = lambda sound: True
 
@@ -46,8 +45,8 @@ class ResultTables:
         """A row for each sound."""
         sounds = self.analysis.sounds
         yield from _rows(
-            self._selected(),
-            sound=_texts(sounds.ids),
+            self._selected,
+            sound=self._sound_ids,
             judgments=sounds.judgments,
             clarity=sounds.clarity,
             uqs=sounds.uqs,
@@ -63,9 +62,9 @@ class ResultTables:
         """A row for each annotator of the selected sounds, with their scores in the whole study."""
         annotators, judgments = self.analysis.annotators, self.analysis.judgments
         chosen = np.zeros(len(annotators.ids), bool)
-        chosen[judgments.annotator[self._selected()[judgments.sound]]] = True
-        names = _texts(map(self.rename_annotator, annotators.ids))
-        # In the order of the names written, which must not give away the order of the real ones.
+        chosen[judgments.annotator[self._selected[judgments.sound]]] = True
+        names = _texts(annotators.ids)
+        # In the order of the names, so that pseudonyms do not give away who came first.
         order = np.argsort(names, kind="stable")
         yield from _rows(
             chosen[order],
@@ -84,9 +83,9 @@ class ResultTables:
         tags = self.analysis.tags
         sound = owners(tags.offsets)
         yield from _rows(
-            self._selected()[sound],
-            sound=_texts(self.analysis.sounds.ids)[sound],
-            tag=_texts(map(self.mask, self.analysis.labels))[tags.label],
+            self._selected[sound],
+            sound=lambda rows: self._sound_ids[sound[rows]],
+            tag=lambda rows: self._labels[tags.label[rows]],
             count=tags.count,
             uas=tags.uas,
         )
@@ -96,32 +95,46 @@ class ResultTables:
         analysis = self.analysis
         judgments, keywords = analysis.judgments, analysis.keywords
         judgment = owners(judgments.offsets)
-        sound, annotator = judgments.sound[judgment], judgments.annotator[judgment]
+        names, steps = _texts(judgments.annotator_ids), _texts(keywords.steps)
+        words = _texts(map(self.mask, judgments.vocabulary))
+        excluded = analysis.annotators.excluded.astype(int)
         yield from _rows(
-            self._selected()[sound],
-            sound=_texts(judgments.sound_ids)[sound],
-            annotator=_texts(map(self.rename_annotator, judgments.annotator_ids))[annotator],
-            keyword=_texts(map(self.mask, judgments.vocabulary))[judgments.keyword],
-            tag=_texts(map(self.mask, analysis.labels))[keywords.label[analysis.token_keyword]],
-            excluded=analysis.annotators.excluded[annotator].astype(np.int8),
-            step=_texts(keywords.steps)[keywords.step[analysis.token_keyword]],
-            judgment=judgment + 1,
+            self._selected[judgments.sound][judgment],
+            sound=lambda rows: self._sound_ids[judgments.sound[judgment[rows]]],
+            annotator=lambda rows: names[judgments.annotator[judgment[rows]]],
+            keyword=lambda rows: words[judgments.keyword[rows]],
+            tag=lambda rows: self._labels[keywords.label[analysis.token_keyword[rows]]],
+            excluded=lambda rows: excluded[judgments.annotator[judgment[rows]]],
+            step=lambda rows: steps[keywords.step[analysis.token_keyword[rows]]],
+            judgment=lambda rows: judgment[rows] + 1,
         )
 
+    @cached_property
+    def _sound_ids(self) -> NDArray[np.object_]:
+        return _texts(self.analysis.sounds.ids)
+
+    @cached_property
+    def _labels(self) -> NDArray[np.object_]:
+        return _texts(map(self.mask, self.analysis.labels))
+
+    @cached_property
     def _selected(self) -> Bools:
-        return np.fromiter(map(self.select_sound, self.analysis.sounds.ids), bool)
+        return np.fromiter(map(self.select_sound, self._sound_ids), bool)
 
 
 def _texts(strings: Iterable[str]) -> NDArray[np.object_]:
     return np.fromiter(strings, object)
 
 
-def _rows(chosen: Bools, **columns: NDArray[Any]) -> Rows:
-    """The header and the chosen rows, as Python's own values and with None for NaN."""
+def _rows(chosen: Bools, **columns: NDArray[Any] | Callable[[Ints], NDArray[Any]]) -> Rows:
+    """The header and the chosen rows, as Python's own values and with None for NaN.
+
+    A long column is a function of the rows wanted, so that it is never whole in memory.
+    """
     yield tuple(columns)
-    rows = np.flatnonzero(chosen)
-    for start in range(0, len(rows), ROWS_PER_BLOCK):
-        block = [column[rows[start : start + ROWS_PER_BLOCK]] for column in columns.values()]
+    for start in range(0, len(chosen), ROWS_PER_BLOCK):
+        rows = start + np.flatnonzero(chosen[start : start + ROWS_PER_BLOCK])
+        block = [column(rows) if callable(column) else column[rows] for column in columns.values()]
         yield from zip(*map(_values, block), strict=True)
 
 

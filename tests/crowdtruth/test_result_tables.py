@@ -33,10 +33,9 @@ def test_the_table_of_keywords_reads_back_as_the_same_judgments(tmp_path):
     assert [again.keywords_of(at) for at in range(len(again))] == expected
 
 
-def test_an_export_can_rename_mask_and_select():
-    names = {"ann": "Z", "bo": "Y", "cy": "X", "di": "W"}
-    tables = ResultTables(analysis(), names.get, str.upper, lambda sound: sound == "1")
+def test_an_export_can_mask_and_select():
+    tables = ResultTables(analysis(), str.upper, lambda sound: sound == "1")
     cells = {cell for rows in tables.by_file_name().values() for row in rows for cell in row}
-    assert {"HOND", "EEN HOND", "Z"} <= cells
-    assert not cells & {"hond", "een hond", "ann", "2", "KAT", "W"}
-    assert [row[0] for row in tables.annotators()] == ["annotator", "X", "Y", "Z"]
+    assert {"HOND", "EEN HOND"} <= cells
+    assert not cells & {"hond", "een hond", "2", "KAT", "di"}
+    assert [row[0] for row in tables.annotators()] == ["annotator", "ann", "bo", "cy"]

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from django.template.loader import render_to_string
+from django.conf import settings
+from django.template import Engine
 
 from annotation.texts import instructions
 from earmark.corpus.exports import croissant_tables as tables
@@ -78,7 +79,12 @@ def data_card(contents: Contents, census: Census) -> str:
         "unlicensed": census.licences[""],
         "references": REFERENCES,
     }
-    return render_to_string("exports/data_card.md", context)
+    # The site's own engine would first load every page's tags, a fifth of this export's time.
+    engine = Engine(
+        dirs=settings.TEMPLATES[0]["DIRS"],
+        builtins=["django.contrib.humanize.templatetags.humanize"],
+    )
+    return engine.render_to_string("exports/data_card.md", context)
 
 
 def _methods(contents: Contents) -> str:
