@@ -64,8 +64,10 @@ def weigh_evidence(
         if _is_another_language(found):
             suspicion[at] = min(suspicion[at], 0)
         elif found.in_best_language < NO_LANGUAGE and shortfall > max(suspicion[at], 0):
-            suspicion[at] = shortfall
             nonsense[at] = _nonsense(panel.work[at], shared[at], usually_shared[at])
+            if suspicion[at] < RESTORE_BELOW:
+                nonsense[at] += " Yet it suits the sounds: they may be spelling out what they hear."
+            suspicion[at] = shortfall
 
     suspicion = np.round(suspicion, 3) + 0.0  # Adding zero turns -0.0 into 0.0.
     sounds = len(np.unique(panel.sound))

@@ -99,3 +99,11 @@ def test_on_vu_planted_spammers_are_found():
     shared("vu")
     shares = spam.caught(spam.vu_rows(), work=30, rounds=1, each=12)
     assert sum(shares.values()) / len(shares) >= 0.95
+
+
+def test_the_reason_says_so_if_words_of_no_language_do_suit_the_sounds():
+    rows = simulated()
+    heard = {sound: text.split(",")[0] for sound, _, text in rows}
+    noises = [(sound, "mimic", f"qx{heard[sound]}") for sound in list(heard)[:30]]
+    [reason] = reasons(analyzed(rows + noises, spam="default")).values()
+    assert reason.endswith("they may be spelling out what they hear.")
