@@ -68,6 +68,8 @@ def _below(table: Table, row: int, column: int) -> list[str]:
     if texts and column_name(texts[-1]).rstrip(":") in TOTALS:
         texts.pop()
     header = table.columns[column] if row == table.header_row else None
+    if texts and header and header not in TERM_COLUMNS and column_name(texts[0]) in TERM_COLUMNS:
+        header = column_name(texts[0])  # The header has two rows.
     return [text for text in texts if column_name(text) != header]
 
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import cast
 
 from django.conf import settings
 from django.template import Engine
@@ -81,7 +82,7 @@ def data_card(contents: Contents, census: Census) -> str:
     }
     # The site's own engine would first load every page's tags, a fifth of this export's time.
     engine = Engine(
-        dirs=settings.TEMPLATES[0]["DIRS"],
+        dirs=cast(list[str], settings.TEMPLATES[0]["DIRS"]),
         builtins=["django.contrib.humanize.templatetags.humanize"],
     )
     return engine.render_to_string("exports/data_card.md", context)

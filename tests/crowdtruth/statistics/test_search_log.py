@@ -13,6 +13,7 @@ SAVED = {
     "a list under a header": "Search term\nwind\n\ndoor slam\ncafé",
     "a list in quotation marks": 'My log\n"Query"\n"wind"\n"door slam"\n"café"\n',
     "a total, two headers": "Term,Count\nwind,5\nTerm,Count\ndoor slam,3\ncafé,2\nTotal,10",
+    "a header of two rows": "Details,Values\nQuery,Count\nwind,5\ndoor slam,3\ncafé,2",
     "one line": "wind, door slam, café",
     "counts without a header": "wind\t50\ndoor slam\t7\ncafé\t2\n",
     "a header in another language": "Zoekterm;Aantal\nwind;50.152\ndoor slam;7\ncafé;2\n",
