@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-# All but the first two read the VU corpus or ESC-10 from ../shared.
+# All but the first two read the VU corpus or ESC-10 from ../shared. `scale` runs only by name.
 NAMES = "growth collecting exporting scoring spam clustering retrieval features"
 
 failed = []

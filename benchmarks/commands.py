@@ -1,13 +1,9 @@
-"""The time and peak memory of each command, as a whole process, on a generated study.
-
-python -m benchmarks.commands SOUNDS
-"""
+"""The time and peak memory of each command, as a whole process, on a generated study."""
 
 import sys
 import wave
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -32,12 +28,17 @@ def time_commands(site: Installation, sounds: int, folder: Path) -> Iterator[tup
         "import_sounds, a table": (STUDY, folder / "sounds.csv"),
         "import_sounds, audio": (STUDY, folder / "audio"),
         "import_judgments": (STUDY, judgments),
-        "import_judgments, again": (STUDY, judgments),
         "analyze": (STUDY,),
-        "analyze, again": (STUDY,),
-        "score": (judgments, "-o", out),
         "train": (STUDY,),
         "search": (STUDY, WORD),
+        **{
+            f"export, {name}": (STUDY, "--format", name, "-o", out / name)
+            for name in ("xml", "csv", "jsonl", "croissant", "word2vec")
+        },
+        "report": (STUDY, "-o", out / "report"),
+        "import_judgments, again": (STUDY, judgments),
+        "analyze, again": (STUDY,),
+        "score": (judgments, "-o", out),
         "similar": (STUDY, "s1"),
         "suggest_tags": (STUDY, "s1"),
         "neighbours": (STUDY, WORD),
@@ -46,11 +47,6 @@ def time_commands(site: Installation, sounds: int, folder: Path) -> Iterator[tup
         "models": (STUDY,),
         "evaluate": (STUDY, "--seeds", 1),
         "export_tags": (STUDY, "-o", out / "library.csv"),
-        **{
-            f"export, {name}": (STUDY, "--format", name, "-o", out / name)
-            for name in ("xml", "csv", "jsonl", "croissant", "word2vec")
-        },
-        "report": (STUDY, "-o", out / "report"),
         "create": ("another",),
         "set": (STUDY, "--title", "Simulated"),
         "batch": (STUDY, "batch 1", "--judgments", 12),
@@ -84,9 +80,3 @@ def _write_clips(folder: Path, count: int) -> None:
         with wave.open(str(folder / f"s{number}.wav"), "wb") as file:
             file.setparams((1, 2, RATE, 0, "NONE", ""))
             file.writeframes(samples.astype("<i2").tobytes())
-
-
-if __name__ == "__main__":
-    with TemporaryDirectory() as temporary, Installation(Path(temporary, "home")) as installation:
-        for name, measured in time_commands(installation, int(sys.argv[1]), Path(temporary)):
-            print(f"{name:26}{measured.seconds:9.1f} s{measured.megabytes:8.0f} MB", flush=True)

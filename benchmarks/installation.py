@@ -26,9 +26,10 @@ print(client.cookies["sessionid"].value)
 
 @dataclass(frozen=True)
 class Measured:
-    """A whole process: its time by the clock, its peak memory, and what it printed."""
+    """A whole process: its time by the clock and the processor, its peak memory and its output."""
 
     seconds: float
+    processor: float
     megabytes: float
     output: str
 
@@ -81,7 +82,8 @@ class Installation:
         seconds = time.perf_counter() - began
         if status:
             raise RuntimeError(f"{process.args} failed:\n{self.output(process)}")
-        return Measured(seconds, usage.ru_maxrss / 1024, self.output(process))
+        processor = usage.ru_utime + usage.ru_stime
+        return Measured(seconds, processor, usage.ru_maxrss / 1024, self.output(process))
 
     def start(self, *command: object) -> psutil.Popen:
         """Start a program in the background. `output` has what it prints."""

@@ -7,19 +7,15 @@ The peer takes a few minutes and 5 GB.
 
 import argparse
 import json
-import os
 import re
 import statistics
-import subprocess
 import timeit
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
 
 import numpy as np
 
-from benchmarks.installation import EARMARK
+from benchmarks.installation import EARMARK, Installation, Measured
 from benchmarks.peers import peer_python
 from benchmarks.spam import SHARED
 from crowdtruth.judgment_files import JudgmentFile, distinct_rows
@@ -34,26 +30,9 @@ EXPORTS = sorted((SHARED / "vu" / "judgments").glob("*.csv"))
 REPEATS = 5
 
 
-@dataclass(frozen=True)
-class Run:
-    """A whole process: its time by the clock, its peak memory, and what it printed."""
-
-    seconds: float
-    megabytes: float
-    output: str
-
-
-def measure(*command: str | Path, home: Path) -> Run:
-    """Run a command to its end."""
-    start = perf_counter()
-    environment = os.environ | {"EARMARK_HOME": str(home)}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
-        assert process.stdout
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{command} failed.")
-    return Run(perf_counter() - start, usage.ru_maxrss / 1024, output)
+def measure(*command: str | Path, home: Path) -> Measured:
+    with Installation(home) as site:
+        return site.wait(site.start(*command))
 
 
 def write_reference_judgments(path: Path) -> None:
@@ -89,7 +68,7 @@ def time_metrics(path: Path) -> float:
     )
 
 
-def median_run(*command: str | Path, home: Path) -> Run:
+def median_run(*command: str | Path, home: Path) -> Measured:
     runs = [measure(*command, home=home) for _ in range(REPEATS)]
     return sorted(runs, key=lambda run: run.seconds)[REPEATS // 2]
 
@@ -118,7 +97,7 @@ def main() -> None:
 
         script = Path(__file__).with_name("crowdtruth_core.py")
         peer = measure(peer_python("crowdtruth", PEER_PINS), "-I", script, reference, home=folder)
-        found = json.loads(peer.output)
+        found = json.loads(peer.output.splitlines()[-1])
         ours = [row.cells for row in read_table(folder / "plain" / "sounds.csv", ["sound"])]
     gap = max(abs(float(row["uqs"]) - found["uqs"][row["sound"]]) for row in ours)
     both = found["load"] + found["run"]
