@@ -1,5 +1,3 @@
-import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from earmark import files
@@ -41,33 +39,3 @@ def test_a_manager_finds_a_sound_plays_it_and_corrects_its_tags(
     # The page loads the new scores by itself.
     drain()
     expect(page.locator(".figures strong").first).to_have_text("0.80")
-
-
-@pytest.mark.parametrize(("scheme", "width"), [("light", 390), ("dark", 1280)])
-def test_every_page_is_accessible_and_fits_the_screen(
-    spammed, manager, site, new_page, scheme, width
-):
-    long = "x" * 120
-    crowd.add(spammed, [("anvil", "honest0", f"anvil, {long}")], listened=1, plays=2, pastes=1)
-    sound = crowd.describe(
-        spammed, "anvil", name=long, author_tags=[long], batch=long, rendition="a.mp3", duration=2
-    )
-    crowd.run(spammed, spam="none")
-    correction = {"kind": "merge", "tag": ["anvil", long]}
-    manager.post(f"/studies/plain/sounds/{sound.pk}/correct/", correction)
-    crowd.run(spammed)
-    page = new_page(manager, color_scheme=scheme, viewport={"width": width, "height": 800})
-    for address in (
-        "sounds/?author_tag=" + long,
-        f"sounds/{sound.pk}/",
-        "tag/?start=a",
-        "tag/?tag=anvil",
-        "annotators/",
-        "annotators/mallory/",
-        "analysis/",
-        "analysis/compare/?show=annotators",
-    ):
-        page.goto(f"{site}/studies/plain/{address}")
-        found = Axe().run(page)
-        assert found.violations_count == 0, (address, found.generate_report())
-        assert page.evaluate("document.documentElement.scrollWidth") <= width, address

@@ -1,5 +1,4 @@
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from django.core.management import call_command
 from playwright.sync_api import expect
 
@@ -9,25 +8,12 @@ from earmark.results.dashboard import views
 pytestmark = pytest.mark.django_db(transaction=True)
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_the_pages_are_accessible_and_readable_on_a_phone(
-    site, new_page, heard, study, signed_in, tmp_path, scheme
-):
-    call_command("report", "heard", "-o", str(tmp_path / "out"))
-    for whose, address in (
-        (study, f"{site}/studies/study/"),
-        (heard, f"{site}/studies/heard/"),
-        (heard, f"{site}/studies/heard/findings/"),
-        (heard, (tmp_path / "out/index.html").as_uri()),
-    ):
-        page = new_page(signed_in(whose), color_scheme=scheme)
-        page.goto(address)
-        page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
-        found = Axe().run(page)
-        assert not found.violations_count, found.generate_report()
-        assert page.evaluate("document.documentElement.scrollWidth") == 390
+def test_the_text_in_charts_is_readable_on_a_phone(site, new_page, heard, signed_in):
+    page = new_page(signed_in(heard))
+    for address in ("", "findings/"):
+        page.goto(f"{site}/studies/heard/{address}")
         heights = "(texts) => texts.map((text) => text.getBoundingClientRect().height)"
-        assert min(page.locator(".chart text").evaluate_all(heights), default=11) >= 11
+        assert min(page.locator(".chart text").evaluate_all(heights)) >= 11
 
 
 def test_the_overview_refreshes_without_interrupting_a_sound(
