@@ -96,11 +96,3 @@ class Figure:
         """A header and every row, each followed by the statistics."""
         yield [*(column.label for column in self.columns), *self.statistics]
         yield from ([*row, *self.statistics.values()] for row in self.rows)
-
-
-def counted(number: float, noun: str) -> str:
-    """
-    >>> counted(1, "sound"), counted(2133, "sound")
-    ('1 sound', '2,133 sounds')
-    """
-    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"

@@ -8,7 +8,7 @@ from crowdtruth.clarity import MIN_JUDGMENTS
 from crowdtruth.languages import find_language
 from earmark.corpus.audio.level import CEILING, MAX_GAIN, TARGET_LUFS
 from earmark.corpus.audio.rendition import OTHER_RATE
-from earmark.results.dashboard.figure import counted
+from earmark.corpus.importing.outcome import counted
 from earmark.results.dashboard.selection import Subject
 from earmark.results.dashboard.summary import Totals
 from earmark.results.models import Run

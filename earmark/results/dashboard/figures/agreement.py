@@ -9,7 +9,8 @@ from crowdtruth.clarity import MIN_JUDGMENTS
 from crowdtruth.statistics.histogram import score_histogram
 from crowdtruth.statistics.settling import Settling, settling
 from crowdtruth.statistics.vocabulary import commonest_tags
-from earmark.results.dashboard.figure import SHOWN_ROWS, Column, Figure, counted
+from earmark.corpus.importing.outcome import counted
+from earmark.results.dashboard.figure import SHOWN_ROWS, Column, Figure
 from earmark.results.dashboard.figures.distribution import distribution
 from earmark.results.dashboard.selection import Selection, Subject
 

@@ -3,7 +3,8 @@
 from annotation.models import Study
 from annotation.pay import committed
 from crowdtruth.statistics.effort import Effort
-from earmark.results.dashboard.figure import Column, Figure, counted
+from earmark.corpus.importing.outcome import counted
+from earmark.results.dashboard.figure import Column, Figure
 from earmark.results.dashboard.models import Extras
 from earmark.results.dashboard.snapshot import snapshot_of
 from earmark.results.dashboard.summary import Totals
@@ -60,7 +61,7 @@ def _summary(whole: Effort, each: float, currency: str) -> str:
         "take {:,.0f} hours of work": whole.working_hours,
     }
     known = [text.format(amount) for text, amount in amounts.items() if amount is not None]
-    need = " and ".join(known) or f"need {counted(whole.judgments, 'judgment')}"
+    need = " and ".join(known) or f"need {counted(round(whole.judgments), 'judgment')}"
     summary = f"At {each:.3g} judgments each, {counted(whole.sounds, 'sound')} would {need}."
     if whole.cost is None:
         summary += " Give what the study cost to project that too."

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from crowdtruth.statistics.histogram import amount_histogram
 from crowdtruth.statistics.vocabulary import vocabulary_growth
-from earmark.results.dashboard.figure import Column, Figure, counted
+from earmark.corpus.importing.outcome import counted
+from earmark.results.dashboard.figure import Column, Figure
 from earmark.results.dashboard.figures.distribution import distribution
 from earmark.results.dashboard.selection import Subject
 

@@ -7,7 +7,8 @@ from django.utils.text import get_text_list
 
 from crowdtruth.statistics.overlap import Overlap, Source, overlap, search_matches
 from crowdtruth.statistics.typical_words import SIGNIFICANT, typical_words
-from earmark.results.dashboard.figure import SHOWN_ROWS, Column, Figure, counted
+from earmark.corpus.importing.outcome import counted
+from earmark.results.dashboard.figure import SHOWN_ROWS, Column, Figure
 from earmark.results.dashboard.selection import Subject
 
 OVERLAP, TYPICAL, SEARCH = "Range of the vocabulary", "Authors versus crowd", "Keywords and search"
