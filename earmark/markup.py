@@ -54,5 +54,9 @@ def manages(role: Role) -> bool:
 
 @register.filter
 def score(value: float | None, places: int = 2) -> str:
-    """A number for reading, or a dash where it is not defined."""
-    return "–" if value is None or value != value else f"{value:,.{places}f}"
+    """A number for reading, or a dash where it is not defined.
+
+    >>> score(-0.001), score(float("nan"))
+    ('0.00', '–')
+    """
+    return "–" if value is None or value != value else f"{value:z,.{places}f}"

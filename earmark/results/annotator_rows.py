@@ -6,7 +6,6 @@ from functools import lru_cache
 import numpy as np
 from django import forms
 from django.db.models import Exists, OuterRef
-from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from annotation.models import Annotator, Judgment, Role, Study
@@ -82,9 +81,6 @@ class AnnotatorFilter(Filter):
 
 
 def find_annotator(study: Study, pseudonym: str) -> Annotator:
-    # PostgreSQL refuses to look for a NUL.
-    if "\0" in pseudonym:
-        raise Http404
     return get_object_or_404(study.annotators, pseudonym=pseudonym)
 
 

@@ -224,8 +224,9 @@ def test_a_researcher_changes_nothing_and_another_studys_rows_are_not_found(
     for address, sent in actions.items():
         assert researcher.post(AT + address, sent).status_code == 403
         assert other.post(f"/studies/other/{address}", sent).status_code == 404
-    for address in (f"sounds/{sound}/", "annotators/ann/", "annotators/%00/"):
+    for address in (f"sounds/{sound}/", "annotators/ann/"):
         assert other.get(f"/studies/other/{address}").status_code == 404
+    assert other.get("/studies/other/annotators/%00/").status_code == 400
     assert dogs.corrections.filter(undone=False).count() == 1
 
 
