@@ -11,7 +11,7 @@ from embeddings.arrays import sample
 from embeddings.collection import Collection
 from embeddings.errors import InputError, Unsuited
 from embeddings.index import Index, build_index
-from embeddings.methods import DEFAULT, METHODS, PAPER, TEXT, Settings
+from embeddings.methods import DEFAULT, FROM_AUDIO_CLUSTERS, METHODS, PAPER, TEXT, Settings
 from embeddings.training import learn
 from embeddings.word_model import Embed
 from embeddings.word_tests import FoleyPair, WordPair, foley_mean_rank, spearman
@@ -112,7 +112,7 @@ def _retrieval(
     tell: Callable[[float], None],
 ) -> Comparison:
     def recalls(settings: Settings) -> Sequence[float | None]:
-        if title == _BY_AUDIO and settings.method != DEFAULT:
+        if title == _BY_AUDIO and settings.method not in (DEFAULT, *FROM_AUDIO_CLUSTERS):
             raise Unsuited("This method cannot find a sound that has no words.")
         split = splits[settings.seed]
         index = _index(split.training, split.indexed, embed, settings)
@@ -172,20 +172,21 @@ def _figure(values: Sequence[float | None]) -> Figure | None:
 
 
 def _findings(comparisons: list[Comparison], sounds: int) -> Iterator[str]:
-    """Whether the paper's model does better than the text vectors that it starts from."""
+    """Whether the paper's model does better than its text vectors, or else than the default."""
     for comparison in comparisons:
         rows = {row.method: row.figures for row in comparison.rows}
-        if comparison.columns != RECALLS or not rows.get(TEXT) or PAPER not in rows:
+        rival, name = (TEXT, "text vectors alone") if rows.get(TEXT) else (DEFAULT, "the default")
+        if comparison.columns != RECALLS or not rows.get(rival) or PAPER not in rows:
             continue
         if not rows[PAPER]:
             yield "Sound-Word2Vec learns from audio. There is none here, so it gains nothing."
             return
-        ours, theirs = (rows[method][RECALLS.index("recall@10")] for method in (PAPER, TEXT))
+        ours, theirs = (rows[method][RECALLS.index("recall@10")] for method in (PAPER, rival))
         assert ours and theirs
         gains = ours.mean - theirs.mean > max(ours.spread + theirs.spread, 0.5)
         verdict = "gains on" if gains else "gains nothing on"
         scale = "" if gains else f" The paper had {PAPER_SOUNDS:,} sounds; these are {sounds:,}."
         yield (
-            f"{comparison.title}: Sound-Word2Vec {verdict} text vectors alone "
+            f"{comparison.title}: Sound-Word2Vec {verdict} {name} "
             f"(recall@10 {ours.mean:.1f} against {theirs.mean:.1f}).{scale}"
         )

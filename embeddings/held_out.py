@@ -10,6 +10,7 @@ from embeddings.collection import Collection, Kind, Texts, stable_hash
 from embeddings.index import Index
 from embeddings.search import score_sounds
 from embeddings.word_model import Embed
+from embeddings.words import wordlike
 
 RECALL_AT = (1, 10, 50, 100)
 MAX_QUERIES = 3000
@@ -67,6 +68,7 @@ def set_aside(collection: Collection, salt: int = 0) -> Bools:
     groups = np.array([stable_hash(group) for group in _groups(collection)], np.int64)
     keys = np.where(texts.kind == Kind.DESCRIPTION, groups[texts.sound], texts.key)
     share = np.clip(WANTED_QUERIES / max(1, eligible.sum()), LEAST_SHARE, MOST_SHARE)
+    eligible &= texts.counts @ wordlike(collection.words).astype(np.float32) > 0  # Not `017`.
     chosen: Bools = eligible & ((keys >> 16 * salt) % 2**16 < share * 2**16)
     # A sound that would have nothing left to be found by keeps its texts.
     left = np.bincount(texts.sound[~chosen], minlength=len(collection)) + collection.has_audio

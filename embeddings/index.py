@@ -6,15 +6,17 @@ from functools import cached_property
 import numpy as np
 
 from embeddings.arrays import Bools, Floats, chunks, sample, unit
-from embeddings.audio_space import Scaler, discounting_labels, standardised
+from embeddings.audio_features import IN_THE_PAPER
+from embeddings.audio_space import Scaler, discounting_labels, kmeans, standardised
 from embeddings.collection import Collection, Kind
 from embeddings.listener import Listener, fit_listener
-from embeddings.methods import DEFAULT, TF_IDF
+from embeddings.methods import DEFAULT, FROM_AUDIO_CLUSTERS, PAPER_CLUSTERS, TF_IDF
 from embeddings.sparse import (
     Table,
     present,
     rarity,
     scale_columns,
+    table,
     unit_rows,
     used_columns,
     with_values,
@@ -49,7 +51,7 @@ class Index:
     vectors: Floats  # Zeros for a sound of which nothing is known.
     penalty: Floats
     postings: Table  # Words by sounds.
-    word_match_share: float  # Of a score. The rest is the cosine between vectors.
+    word_match_share: Floats  # Of each sound's score. The rest is the cosine between vectors.
     findable: Bools
     audio: Floats  # Unit rows, or zeros. It has no columns if no sound has audio.
     scaler: Scaler
@@ -70,13 +72,13 @@ def build_index(collection: Collection, method: str, model: WordModel, embed: Em
         counts = with_values(counts, counts.data**REPEAT_POWER)
         vectors, listener = _from_texts_and_audio(collection, vocabulary.vectors, audio)
         penalty = _hub_penalty(collection, vocabulary.vectors, vectors)
-        judgments = collection.count(Kind.KEYWORDS).mean()
-        weight = WORD_MATCH_WEIGHT / (1 + (judgments / HALVING_JUDGMENTS) ** 2)
-        share, length_power = float(weight / (1 + weight)), LENGTH_POWER
+        share, length_power = _word_match_share(collection), LENGTH_POWER
     else:
         counts = tags_alone(collection).word_counts
         vectors = unit(counts @ vocabulary.vectors)
-        share, length_power = float(method == TF_IDF), 1
+        if method in FROM_AUDIO_CLUSTERS and collection.has_audio.any():
+            _fill_from_clusters(vectors, audio, collection.has_audio)
+        share, length_power = np.full(len(collection), method == TF_IDF, np.float32), 1
     rarities = rarity(vocabulary.found_in, len(collection)) ** rarity_power(method)
     return Index(
         method=method,
@@ -117,6 +119,27 @@ def _from_texts_and_audio(
     # A guess is not stretched to unit length, so one that the listener is unsure of scores low.
     vectors[heard] = (1 - trust) * vectors[heard] + trust * guesses
     return vectors, listener
+
+
+def _word_match_share(collection: Collection) -> Floats:
+    """One share for sounds with author tags and no judgments, and one for all the others.
+
+    Finer steps would let a sound outrank its like just for having a judgment more or less.
+    """
+    counts = collection.count(Kind.KEYWORDS)
+    tags_only = (counts == 0) & (collection.count(Kind.TAGS) > 0)
+    judgments = np.where(tags_only, 0, counts.sum() / max(1, (~tags_only).sum()))
+    weight = WORD_MATCH_WEIGHT / (1 + (judgments / HALVING_JUDGMENTS) ** 2)
+    return (weight / (1 + weight)).astype(np.float32)
+
+
+def _fill_from_clusters(vectors: Floats, audio: Floats, heard: Bools) -> None:
+    """Beyond the paper: a sound without words takes the mean vector of its audio cluster."""
+    rows = np.flatnonzero(heard)
+    cluster = kmeans(audio[rows][:, IN_THE_PAPER], PAPER_CLUSTERS, seed=0)
+    means = unit(table(cluster, rows, 1, (cluster.max() + 1, len(vectors))) @ vectors)
+    blank = ~vectors[rows].any(axis=1)
+    vectors[rows[blank]] = means[cluster[blank]]
 
 
 def _hub_penalty(collection: Collection, word_vectors: Floats, vectors: Floats) -> Floats:

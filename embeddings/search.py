@@ -56,7 +56,7 @@ def score_sounds(index: Index, words: list[str], counts: Table, embed: Embed) ->
         vectors = text_vectors_of(index, queries, asked)
         scores = (1 - share) * (vectors @ index.vectors.T - index.penalty)
         understood = vectors.any(axis=1)
-        if share:
+        if share.any():
             matches = _word_matches(index, queries, asked)
             scores += share * matches
             understood |= matches.any(axis=1)

@@ -71,7 +71,7 @@ def test_the_methods_are_compared_over_seeds_and_the_papers_lack_of_gain_is_said
     by_listener, by_audio = result.comparisons
     assert by_listener.size.startswith("20 queries among 20 sounds")
     assert all(row.figures[1].mean > 70 for row in by_listener.rows)  # Chance is 50.
-    assert [bool(row.figures) for row in by_audio.rows] == [True, False, False]
+    assert [bool(row.figures) for row in by_audio.rows] == [True, True, False]
     assert "Sound-Word2Vec gains nothing on text vectors alone" in result.findings[0]
 
 

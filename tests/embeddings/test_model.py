@@ -44,6 +44,12 @@ def test_a_sound_that_nobody_tagged_is_found_by_its_audio(model, kind):
     assert set(found(model, WORDS[kind][1], 6)) == {f"{kind}-{take}" for take in range(6)}
 
 
+def test_the_papers_model_finds_an_untagged_sound_through_its_cluster(monkeypatch):
+    monkeypatch.setattr("embeddings.index.PAPER_CLUSTERS", 4)
+    papers = model_of(judged(more=sounds(takes=1, first=5)), "sound-word2vec")
+    assert next(s for s in found(papers, "engine", 24) if s.endswith("-5")) == "drone-5"
+
+
 def test_a_misspelt_query_finds_the_sounds(model):
     hits = next(search(model.index, ["Enginne!"], lambda words: 0 * embed(words), 3))
     assert {kind_of(hit.sound) for hit in hits} == {"drone"}

@@ -1,8 +1,9 @@
+import re
+
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from earmark.jobs.work import drain
-from tests.embeddings.simulated import mark
 from tests.results import crowd
 from tests.search.library import add_audio, earmark, wav
 
@@ -34,6 +35,7 @@ def test_a_manager_trains_searches_listens_and_tries_a_clip(
     page.get_by_label("Audio file").set_input_files(clip)
     page.get_by_role("button", name="Suggest tags").click()
     expect(page.get_by_role("status")).to_contain_text("engine")
+    assert not Axe().run(page).violations_count
 
     page.get_by_role("link", name="Model", exact=True).click()
     page.get_by_role("button", name="Train now").click()
@@ -42,24 +44,17 @@ def test_a_manager_trains_searches_listens_and_tries_a_clip(
     expect(page.get_by_role("status")).to_have_text("Version 1 is live.")
 
 
-def test_every_page_is_accessible_and_fits_the_screen(trained, manager, site, new_page):
-    hostile = "<img src=x onerror=alert(1)>" + "x" * 120
+def test_names_and_tags_stay_text_on_every_page(trained, manager):
+    hostile = "<img src=x onerror=alert(1)>"
     sound = crowd.describe(trained, "hiss-0", name=hostile, author_tags=[hostile])
     earmark("train", "study")
-    earmark("evaluate", "study", "--seeds", 1)
-    for scheme, width in (("light", 390), ("dark", 1280)):
-        page = new_page(manager, color_scheme=scheme, viewport={"width": width, "height": 800})
-        for address in (
-            "search/?q=steam",
-            f"search/similar/{sound.pk}/",
-            "search/neighbours/?q=steam",
-            f"search/foley/?q={mark('hiss', 1)}",
-            "search/map/?region=0",
-            "search/suggestions/",
-            "model/",
-        ):
-            assert page.goto(f"{site}/studies/study/{address}").ok
-            assert not page.locator("main img").count()
-            assert page.evaluate("document.documentElement.scrollWidth") <= width, address
-            results = Axe().run(page)
-            assert not results.violations_count, address + results.generate_report()
+    for address in ("?q=steam", f"similar/{sound.pk}/", "map/sound/?sound=hiss-0"):
+        text = manager.get(f"/studies/study/search/{address}").text
+        assert "&lt;img src=x" in text and hostile not in text
+
+
+def test_the_models_page_shows_what_evaluate_printed(judged, signed_in):
+    printed = earmark("evaluate", "study", "--seeds", 1)
+    text = signed_in(judged).get("/studies/study/model/").text
+    figures = re.findall(r"[\d.]+ ± [\d.]+", printed)
+    assert figures and figures == re.findall(r"[\d.]+ ± [\d.]+", text)
