@@ -14,9 +14,6 @@ from annotation.models import Annotator, Judgment, Report, Study, Task
 from annotation.opening import annotator_path
 from crowdtruth.keywords import split_keywords
 
-# Five seconds, the default, are too few on a busy machine.
-expect.set_options(timeout=30_000)
-
 QUESTION = {"question": "Where do you live?", "options": ["Here", "There"], "accepted": ["Here"]}
 EVERY_STEP = {
     "consent": "May we keep your keywords?",
