@@ -69,6 +69,11 @@ class StudyAPIView(GenericAPIView[Any]):
     study: Study
     role: Role
 
+    @property
+    def user(self) -> User:
+        assert isinstance(self.request.user, User)
+        return self.request.user
+
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         needed = _needed(request, self.needs, self.changes)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from django import forms
-from django.contrib.auth.models import User
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.urls import path
@@ -145,7 +144,7 @@ class Runs(KeptRuns, generics.ListAPIView[Run]):
         """Start a run. A method that is left out stays as it was."""
         chosen = shapes.MethodsSerializer(data=request.data)
         chosen.is_valid(raise_exception=True)
-        job = asking.request_run(self.study, _user(request), chosen.validated_data)
+        job = asking.request_run(self.study, self.user, chosen.validated_data)
         return Response(JobSerializer(job).data, status.HTTP_202_ACCEPTED)
 
 
@@ -157,7 +156,7 @@ class RunDetail(KeptRuns, generics.RetrieveUpdateAPIView[Run]):
     def perform_update(self, serializer: Any) -> None:
         run = serializer.instance
         pinned = serializer.validated_data.get("pinned", run.pinned)
-        asking.pin(run, _user(self.request), pinned=pinned)
+        asking.pin(run, self.user, pinned=pinned)
 
 
 class Compared(StudyAPIView, generics.ListAPIView[Any]):
@@ -209,7 +208,7 @@ class Corrections(MadeCorrections, generics.ListAPIView[Correction]):
         """Make a correction, and start the run that applies it."""
         sent = shapes.NewCorrectionSerializer(data=request.data)
         sent.is_valid(raise_exception=True)
-        made = corrections.make(self.study, _user(request), **sent.validated_data)
+        made = corrections.make(self.study, self.user, **sent.validated_data)
         return Response(self.get_serializer(made).data, status.HTTP_201_CREATED)
 
 
@@ -217,12 +216,7 @@ class CorrectionDetail(MadeCorrections, generics.RetrieveDestroyAPIView[Correcti
     """One correction. Deleting it undoes it; it stays in the list, marked as undone."""
 
     def perform_destroy(self, instance: Correction) -> None:
-        corrections.undo(_user(self.request), instance)
-
-
-def _user(request: Request) -> User:
-    assert isinstance(request.user, User)
-    return request.user
+        corrections.undo(self.user, instance)
 
 
 app_name = "results-api"

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 from django.shortcuts import get_object_or_404
@@ -20,7 +19,7 @@ from earmark.search import serializers as shapes
 from earmark.search.exporting import tags_download
 from earmark.search.forms import uploaded_plan
 from earmark.search.models import Evaluation, Version
-from earmark.search.versions import finder_for, go_back
+from earmark.search.versions import finder_for
 
 
 class Asking(StudyAPIView):
@@ -34,11 +33,6 @@ class Asking(StudyAPIView):
 
     def source_id(self) -> str:
         return get_object_or_404(self.study.sounds, pk=self.kwargs["id"]).source_id
-
-    @property
-    def user(self) -> User:
-        assert isinstance(self.request.user, User)
-        return self.request.user
 
 
 class Search(Asking):
@@ -132,7 +126,7 @@ class Use(Asking):
     def post(self, request: Request, slug: str, number: int) -> Response:
         """Make a version live, whatever it scored."""
         version = get_object_or_404(self.study.versions, number=number)
-        go_back(self.study, number, self.user)
+        jobs.request_version(self.study, number, self.user)
         version.refresh_from_db()
         return Response(shapes.ModelVersion(version).data)
 

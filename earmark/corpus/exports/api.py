@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.contrib.auth.models import User
 from django.http import HttpResponseBase
 from django.urls import path
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
@@ -48,9 +47,8 @@ class Export(StudyAPIView):
         },
     )
     def get(self, request: Request, slug: str, name: str) -> HttpResponseBase:
-        assert isinstance(request.user, User)
         try:
-            return download(self.study, name, request.query_params, request.user)
+            return download(self.study, name, request.query_params, self.user)
         except NotAnalysed:
             detail = {"detail": "The judgments are being analysed first. Try again in a moment."}
             return Response(detail, 409, headers={"Retry-After": str(RETRY_SECONDS)})

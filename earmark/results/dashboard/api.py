@@ -2,7 +2,6 @@
 
 from typing import Any, get_args
 
-from django.contrib.auth.models import User
 from django.http import HttpResponse
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
@@ -99,11 +98,6 @@ class Endpoint(StudyAPIView):
         serializer = self.get_serializer(data=self.request.data)
         serializer.is_valid(raise_exception=True)
         return dict(serializer.validated_data)
-
-    @property
-    def user(self) -> User:
-        assert isinstance(self.request.user, User)
-        return self.request.user
 
 
 class Collecting(Endpoint):
