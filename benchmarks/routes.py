@@ -13,7 +13,7 @@ def routes(
     resolver: URLResolver | None = None, namespace: str = "", prefix: str = ""
 ) -> dict[str, list[str]]:
     """The name of each address, with the names of its arguments."""
-    found = {}
+    found: dict[str, list[str]] = {}
     for entry in (resolver or get_resolver()).url_patterns:
         route = prefix + str(entry.pattern)
         if isinstance(entry, URLResolver):

@@ -32,12 +32,11 @@ def studies_of(user: User) -> QuerySet[Study]:
 
 def admit(user: User | AnonymousUser, slug: str, needed: Role) -> tuple[Study, Role]:
     """The study and the user's role in it. To an outsider the study does not exist."""
-    study = studies_of(user).filter(slug=slug).first() if isinstance(user, User) else None
-    if study is None:
+    if not isinstance(user, User) or not (study := studies_of(user).filter(slug=slug).first()):
         raise Http404("There is no such study.")
     role = Role.OWNER
     if not user.is_superuser:
-        role = Role(Member.objects.get(study=study, user_id=user.pk).role)
+        role = Role(Member.objects.get(study=study, user=user).role)
     if role < needed:
         raise PermissionDenied(f"This needs the role of {needed.label.lower()}.")
     return study, role
