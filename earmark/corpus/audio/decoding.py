@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 Samples = NDArray[np.float32]
 
-MAX_SECONDS = 30 * 60
+MAX_SECONDS = 2 * 60 * 60
 MAX_CHANNELS = 64
 RATES = range(1000, 384_001)
 # FFmpeg goes by a file's content, and some of its formats are lists of paths or addresses to
