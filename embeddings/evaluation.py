@@ -1,7 +1,7 @@
 """Every method side by side, over several seeds, on each task that a collection allows."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,47 +9,25 @@ import numpy as np
 from embeddings import held_out
 from embeddings.arrays import sample
 from embeddings.collection import Collection
+from embeddings.comparison import FOLEY, Comparison, Figure, Row, findings
 from embeddings.errors import InputError, Unsuited
 from embeddings.index import Index, build_index
-from embeddings.methods import DEFAULT, FROM_AUDIO_CLUSTERS, METHODS, PAPER, TEXT, Settings
+from embeddings.methods import DEFAULT, FROM_AUDIO_CLUSTERS, METHODS, Settings
 from embeddings.training import learn
 from embeddings.word_model import Embed
 from embeddings.word_tests import FoleyPair, WordPair, foley_mean_rank, spearman
 
 MAX_SOUNDS = 10_000  # The size of the paper's test pool. A larger collection is sampled.
-PAPER_SOUNDS = 234_120
 RECALLS = [f"recall@{cut}" for cut in held_out.RECALL_AT]
-FOLEY = "Foley mean rank"
 WORD_TESTS = "Word vectors"
 TASKS = {
     "A held-out listener's keywords find their sound": held_out.listener_split,
     "A description finds its sound by the author's tags (the paper's task)": (
         held_out.description_split
     ),
-    "Tags find an untagged sound by its audio": held_out.audio_split,
+    "A sound's hidden words find it by its audio": held_out.audio_split,
 }
 _BY_AUDIO = list(TASKS)[-1]
-
-
-@dataclass(frozen=True)
-class Figure:
-    mean: float
-    spread: float  # The standard deviation over seeds.
-
-
-@dataclass(frozen=True)
-class Row:
-    method: str
-    figures: list[Figure | None]
-    note: str = ""  # Why there are none.
-
-
-@dataclass(frozen=True)
-class Comparison:
-    title: str
-    size: str
-    columns: list[str]
-    rows: list[Row]
 
 
 @dataclass(frozen=True)
@@ -82,7 +60,7 @@ def evaluate(
     if not titles:
         raise InputError(
             "There is nothing to hold out yet. Evaluation needs sounds with two judgments, with "
-            "tags and a description, or with tags and audio."
+            "tags and a description, or with words and audio."
         )
     for number, title in enumerate(titles):
 
@@ -94,10 +72,10 @@ def evaluate(
             comparisons.append(_retrieval(title, splits, embed, plan, tell))
         else:
             comparisons.append(_word_tests(collection, embed, plan, tell))
-    findings = list(_findings(comparisons, len(collection)))
+    said = findings(comparisons, len(collection))
     if whole > len(collection):
-        findings.append(f"These figures are for {len(collection):,} of the {whole:,} sounds.")
-    return Evaluation(plan.seeds, comparisons, findings)
+        said.append(f"These figures are for {len(collection):,} of the {whole:,} sounds.")
+    return Evaluation(plan.seeds, comparisons, said)
 
 
 def _possible(split: held_out.Split) -> bool:
@@ -118,8 +96,9 @@ def _retrieval(
         index = _index(split.training, split.indexed, embed, settings)
         return held_out.retrieval(index, split, embed).recall
 
-    size = f"{len(splits[0].queries):,} queries among {splits[0].pool.sum():,} sounds, in percent"
-    return Comparison(title, size, RECALLS, _rows(recalls, plan, tell))
+    queries, pool = len(splits[0].queries), int(splits[0].pool.sum())
+    size = f"{queries:,} queries among {pool:,} sounds, in percent"
+    return Comparison(title, size, RECALLS, _rows(recalls, plan, tell), queries, pool)
 
 
 def _word_tests(
@@ -169,24 +148,3 @@ def _figure(values: Sequence[float | None]) -> Figure | None:
     if np.isnan(numbers).any():
         return None
     return Figure(float(numbers.mean()), float(numbers.std(ddof=min(1, len(numbers) - 1))))
-
-
-def _findings(comparisons: list[Comparison], sounds: int) -> Iterator[str]:
-    """Whether the paper's model does better than its text vectors, or else than the default."""
-    for comparison in comparisons:
-        rows = {row.method: row.figures for row in comparison.rows}
-        rival, name = (TEXT, "text vectors alone") if rows.get(TEXT) else (DEFAULT, "the default")
-        if comparison.columns != RECALLS or not rows.get(rival) or PAPER not in rows:
-            continue
-        if not rows[PAPER]:
-            yield "Sound-Word2Vec learns from audio. There is none here, so it gains nothing."
-            return
-        ours, theirs = (rows[method][RECALLS.index("recall@10")] for method in (PAPER, rival))
-        assert ours and theirs
-        gains = ours.mean - theirs.mean > max(ours.spread + theirs.spread, 0.5)
-        verdict = "gains on" if gains else "gains nothing on"
-        scale = "" if gains else f" The paper had {PAPER_SOUNDS:,} sounds; these are {sounds:,}."
-        yield (
-            f"{comparison.title}: Sound-Word2Vec {verdict} {name} "
-            f"(recall@10 {ours.mean:.1f} against {theirs.mean:.1f}).{scale}"
-        )

@@ -101,8 +101,13 @@ def description_split(collection: Collection, seed: int) -> Split:
 
 
 def audio_split(collection: Collection, seed: int) -> Split:
-    """Tags find their sound by its audio alone, among sounds whose words are all hidden."""
-    return _unseen_sounds(collection, collection.has_audio, [], asked=[Kind.KEYWORDS, Kind.TAGS])
+    """Tags find their sound by its audio alone, among sounds whose words are all hidden.
+
+    In a library that has no tags, names and descriptions are asked instead.
+    """
+    tags = [Kind.KEYWORDS, Kind.TAGS]
+    asked = tags if collection.count(*tags).any() else [Kind.NAME, Kind.DESCRIPTION]
+    return _unseen_sounds(collection, collection.has_audio, [], asked)
 
 
 def _unseen_sounds(

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from embeddings.arrays import Bools, Floats, chunks, sample, unit
+from embeddings.arrays import Bools, Floats, chunks, sample, squared_distances, unit
 from embeddings.audio_features import IN_THE_PAPER
 from embeddings.audio_space import Scaler, discounting_labels, kmeans, standardised
 from embeddings.collection import Collection, Kind
@@ -76,7 +76,7 @@ def build_index(collection: Collection, method: str, model: WordModel, embed: Em
     else:
         counts = tags_alone(collection).word_counts
         vectors = unit(counts @ vocabulary.vectors)
-        if method in FROM_AUDIO_CLUSTERS and collection.has_audio.any():
+        if method in FROM_AUDIO_CLUSTERS:
             _fill_from_clusters(vectors, audio, collection.has_audio)
         share, length_power = np.full(len(collection), method == TF_IDF, np.float32), 1
     rarities = rarity(vocabulary.found_in, len(collection)) ** rarity_power(method)
@@ -134,12 +134,20 @@ def _word_match_share(collection: Collection) -> Floats:
 
 
 def _fill_from_clusters(vectors: Floats, audio: Floats, heard: Bools) -> None:
-    """Beyond the paper: a sound without words takes the mean vector of its audio cluster."""
-    rows = np.flatnonzero(heard)
-    cluster = kmeans(audio[rows][:, IN_THE_PAPER], PAPER_CLUSTERS, seed=0)
-    means = unit(table(cluster, rows, 1, (cluster.max() + 1, len(vectors))) @ vectors)
-    blank = ~vectors[rows].any(axis=1)
-    vectors[rows[blank]] = means[cluster[blank]]
+    """Beyond the paper: a sound without words takes the mean vector of the nearest cluster.
+
+    Only sounds with words are clustered, or one without could end up with none to take from.
+    """
+    worded = vectors.any(axis=1)
+    known, blank = np.flatnonzero(heard & worded), np.flatnonzero(heard & ~worded)
+    if not len(known) or not len(blank):
+        return
+    points = audio[:, IN_THE_PAPER]
+    cluster = kmeans(points[known], PAPER_CLUSTERS, seed=0)
+    shares = 1 / np.bincount(cluster)[cluster]
+    mean_of = table(cluster, known, shares, (cluster.max() + 1, len(vectors)))
+    nearest = squared_distances(points[blank], mean_of @ points).argmin(axis=1)
+    vectors[blank] = unit(mean_of @ vectors)[nearest]
 
 
 def _hub_penalty(collection: Collection, word_vectors: Floats, vectors: Floats) -> Floats:

@@ -13,7 +13,7 @@ from earmark.jobs.models import Job
 from earmark.jobs.queue import enqueue
 from earmark.jobs.work import Work
 from earmark.search.models import Version
-from earmark.search.versions import live_version, prune
+from earmark.search.versions import go_back, live_version, prune
 from earmark.studies.log import record
 from embeddings.methods import Settings
 
@@ -28,6 +28,17 @@ def train(work: Work, *, vectors: str | None = None, **settings: Any) -> int:
     try:
         return train_version(work, Settings(**settings), vectors).number
     finally:
+        prune(work.study)
+
+
+@job("Indexing the sounds", lane=LANE)
+def catch_up(work: Work) -> None:
+    """Have the live model search the study as it is now, after going back to an older one."""
+    from earmark.search.gathering import gather
+    from earmark.search.training import index_anew
+
+    if live := live_version(work.study):
+        index_anew(work, live, gather(work, as_before(live)["vectors"]))
         prune(work.study)
 
 
@@ -62,6 +73,11 @@ def request_training(study: Study, user: User, **settings: Any) -> Job:
     arguments = as_before(live_version(study)) | settings
     record(study, user, "model", f"Asked for training ({arguments.get('method', 'default')})")
     return enqueue(train, study, **arguments)
+
+
+def request_version(study: Study, number: int, user: User) -> None:
+    go_back(study, number, user)
+    enqueue(catch_up, study)
 
 
 def request_evaluation(study: Study, **plan: Any) -> Job:

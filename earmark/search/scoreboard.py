@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from embeddings.comparison import lead, shown
 from embeddings.methods import METHODS
 
 
@@ -41,10 +42,9 @@ def _board(comparison: dict[str, Any]) -> Board:
         means = [
             row["figures"][at]["mean"] for row in rows if row["figures"] and row["figures"][at]
         ]
-        best = min(means) if columns[at].endswith("rank") else max(means)
-        places = 3 if columns[at].startswith("ρ") else 1
-        text = f"{figure['mean']:.{places}f} ± {figure['spread']:.{places}f}"
-        return Cell(text, figure["mean"] == best)
+        column, mean = columns[at], figure["mean"]
+        text = f"{shown(column, mean)} ± {shown(column, figure['spread'])}"
+        return Cell(text, all(lead(column, mean, other) >= 0 for other in means))
 
     lines = [
         Line(

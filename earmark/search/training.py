@@ -48,15 +48,23 @@ def train_version(work: Work, settings: Settings, vectors: str | None) -> Versio
         version.save()
         if version.passed:
             make_live(work.study, version.number)
-    if live and not version.passed and live.indexed_revision != data.revision:
+    if live and not version.passed:
         # The better word vectors stay, but new sounds must not wait for a luckier night.
-        work.progress("Indexing the sounds for the live model", 0.9)
-        kept, its_embed = rival[0]
-        store_model(live, apply(kept, data.collection, its_embed))
-        live.indexed_revision = data.revision
-        live.save(update_fields=["token", "indexed_revision"])
+        index_anew(work, live, data)
     version.refresh_from_db()
     return version
+
+
+def index_anew(work: Work, version: Version, data: Gathered) -> None:
+    """Give a version the study as it is now to search. What it learned stays the same."""
+    # A new analysis can change the tags, and who is kept, without a new revision.
+    if (version.indexed_revision, version.run) == (data.revision, data.run):
+        return
+    work.progress("Indexing the sounds for the live model", 0.9)
+    trained = model_of(version).trained
+    store_model(version, apply(trained, data.collection, text_vectors_of(version)))
+    version.indexed_revision = data.revision
+    version.save(update_fields=["token", "indexed_revision"])
 
 
 def _describe(work: Work, data: Gathered, trained: Trained) -> Version:

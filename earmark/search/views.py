@@ -24,7 +24,7 @@ from earmark.search.map_drawing import draw
 from earmark.search.models import Evaluation
 from earmark.search.schedule import is_stale
 from earmark.search.scoreboard import boards
-from earmark.search.versions import finder_for, go_back, live_version
+from earmark.search.versions import finder_for, live_version
 
 if TYPE_CHECKING:
     from earmark.search.finder import Finder
@@ -170,7 +170,7 @@ def train(request: StudyRequest, study: Study) -> HttpResponse:
 @study_page()
 @require_POST
 def use(request: StudyRequest, study: Study, number: int) -> HttpResponse:
-    go_back(study, number, request.user)
+    jobs.request_version(study, number, request.user)
     messages.success(request, f"Version {number} is live.")
     return redirect("search:model", study.slug)
 

@@ -1,4 +1,5 @@
 import zlib
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from embeddings.index import build_index
 from embeddings.methods import Settings
 from embeddings.training import learn
 from embeddings.word_tests import FoleyPair, WordPair, foley_mean_rank, spearman
-from tests.embeddings.simulated import embed, judged, mark
+from tests.embeddings.simulated import embed, judged, kind_of, mark, sounds
 
 
 def index_of(collection, method):
@@ -72,6 +73,8 @@ def test_the_methods_are_compared_over_seeds_and_the_papers_lack_of_gain_is_said
     assert by_listener.size.startswith("20 queries among 20 sounds")
     assert all(row.figures[1].mean > 70 for row in by_listener.rows)  # Chance is 50.
     assert [bool(row.figures) for row in by_audio.rows] == [True, True, False]
+    # Among so few sounds, a method that can find them at all has each in its top ten.
+    assert by_audio.rows[1].figures[1].mean == 100
     assert "Sound-Word2Vec gains nothing on text vectors alone" in result.findings[0]
 
 
@@ -80,3 +83,10 @@ def test_without_audio_the_papers_model_is_said_to_gain_nothing():
     assert "needs sounds that have both audio and words" in result.comparisons[0].rows[0].note
     assert np.isfinite(result.comparisons[0].rows[1].figures[0].spread)
     assert "gains nothing" in result.findings[0]
+
+
+def test_a_library_with_names_alone_is_evaluated_by_its_audio():
+    library = collect(replace(sound, name=kind_of(sound.id)) for sound in sounds(takes=8))
+    (by_audio,) = evaluate(library, embed, Plan(1, ["default"])).comparisons
+    assert by_audio.queries == by_audio.pool > 1
+    assert by_audio.rows[0].figures[0].mean > 100 / by_audio.pool

@@ -54,6 +54,16 @@ def test_new_sounds_become_searchable_even_if_the_new_model_is_worse(judged, bad
     assert live(judged).number == 1 and found("zeppelin")[0] == "new"
 
 
+def test_a_removed_keyword_leaves_the_search_even_if_the_new_model_is_worse(judged, badly):
+    crowd.add(judged, [("hiss-0", "zed", "zeppelin")])
+    earmark("train", "study", "--method", "tf-idf")
+    assert found("zeppelin")[0] == "hiss-0"
+    judged.corrections.create(kind="exclude", annotator=judged.all_annotators.get(pseudonym="zed"))
+    earmark("analyze", "study")
+    badly()
+    assert live(judged).number == 1 and not found("zeppelin")
+
+
 def test_a_manager_can_go_back_until_a_version_is_pruned(judged, badly):
     earmark("train", "study", "--method", "tf-idf")
     before = found("steam")
@@ -99,6 +109,20 @@ def test_a_study_is_retrained_once_a_night_as_before_and_only_if_it_changed(judg
     assert found("zeppelin")[0] == "hiss-0"
     crowd.add(judged, [("hiss-1", "new", "blimp")])
     assert tick(judged, night(3, hour=4)) == 0
+
+
+def test_a_version_that_is_gone_back_to_finds_newer_sounds_and_outlasts_the_night(
+    judged, signed_in
+):
+    for name in ("blimp", "zeppelin"):
+        earmark("train", "study", "--method", "tf-idf")
+        crowd.describe(judged, name, name=name)
+    earmark("train", "study", "--method", "tf-idf")
+    earmark("models", "study", "--use", 1)
+    assert found("zeppelin")[0] == "zeppelin"
+    signed_in(judged).post("/api/studies/study/models/2/use/")
+    assert tick(judged, night(2)) == 0
+    assert live(judged).number == 2 and found("zeppelin")[0] == "zeppelin"
 
 
 def test_a_machine_that_was_off_at_night_catches_up(judged):

@@ -7,6 +7,8 @@ from django.utils import timezone
 
 from crowdtruth.tables import Cell
 from earmark.commands import EarmarkCommand, find_study
+from earmark.jobs.work import run_now
+from earmark.search.jobs import catch_up
 from earmark.search.management.asking import aligned, whole
 from earmark.search.models import Version
 from earmark.search.versions import go_back
@@ -25,6 +27,7 @@ class Command(EarmarkCommand):
         study = find_study(arguments["study"])
         if arguments["use"]:
             go_back(study, arguments["use"], None)
+            run_now(catch_up, study)
         rows = [_row(version) for version in study.versions.all()]
         nothing = f"There is no model yet. Train one with: earmark train {study.slug}"
         self.stdout.write(aligned([COLUMNS, *rows]) if rows else nothing)
