@@ -70,7 +70,7 @@ def _verdicts(comparison: Comparison) -> Iterator[str]:
             doubt = max(doubt, 2 * sqrt(2 * both * (100 - both) / comparison.queries))
         elif ahead > doubt:
             continue  # Nothing here says how much of a lead on a few pairs is luck.
-        verdict = "gains on" if ahead > doubt else "gains nothing on"
+        verdict = "gains over" if ahead > doubt else "gains nothing over"
         chance = " that chance would not explain" if 0 < ahead <= doubt else ""
         yield (
             f"{comparison.title}: Sound-Word2Vec {verdict} {name}{chance} "

@@ -14,10 +14,10 @@ def said(columns, ours, theirs, **size):
 @pytest.mark.parametrize(
     ("ours", "queries", "pool", "verdict"),
     [
-        (60, 2000, 2000, "gains on text vectors alone (recall@10: 60.0 against 50.0)"),
-        (40, 2000, 2000, "gains nothing on text vectors alone (recall@10: 40.0 against 50.0)"),
-        (60, 60, 60, "gains nothing on text vectors alone that chance would not explain ("),
-        (60, 2000, 20, "gains nothing on text vectors alone (recall@1: 5.0 against 5.0)"),
+        (60, 2000, 2000, "gains over text vectors alone (recall@10: 60.0 against 50.0)"),
+        (40, 2000, 2000, "gains nothing over text vectors alone (recall@10: 40.0 against 50.0)"),
+        (60, 60, 60, "gains nothing over text vectors alone that chance would not explain ("),
+        (60, 2000, 20, "gains nothing over text vectors alone (recall@1: 5.0 against 5.0)"),
     ],
 )
 def test_a_gain_is_claimed_only_where_the_figures_show_one(ours, queries, pool, verdict):
@@ -27,4 +27,4 @@ def test_a_gain_is_claimed_only_where_the_figures_show_one(ours, queries, pool, 
 
 def test_a_higher_foley_rank_is_no_gain():
     (sentence,) = said([FOLEY, "ρ on men.csv"], [19, 0.8], [17, 0.7])
-    assert "gains nothing on text vectors alone (Foley mean rank: 19.0 against 17.0)" in sentence
+    assert "gains nothing over text vectors alone (Foley mean rank: 19.0 against 17.0)" in sentence

@@ -75,7 +75,7 @@ def test_the_methods_are_compared_over_seeds_and_the_papers_lack_of_gain_is_said
     assert [bool(row.figures) for row in by_audio.rows] == [True, True, False]
     # Among so few sounds, a method that can find them at all has each in its top ten.
     assert by_audio.rows[1].figures[1].mean == 100
-    assert "Sound-Word2Vec gains nothing on text vectors alone" in result.findings[0]
+    assert "Sound-Word2Vec gains nothing over text vectors alone" in result.findings[0]
 
 
 def test_without_audio_the_papers_model_is_said_to_gain_nothing():
