@@ -14,10 +14,11 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from pathlib import Path
 
+from benchmarks import SHARED
 from crowdtruth.clustering import Vectors, cluster
 from embeddings.text_vectors import load_text_vectors
 
-LABELLED = Path(__file__).resolve().parents[2] / "shared" / "vu" / "keyword-groups.csv"
+LABELLED = SHARED / "vu" / "keyword-groups.csv"
 
 
 @dataclass(frozen=True)

@@ -15,13 +15,14 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks import SHARED
 from benchmarks.peers import peer_python
 from earmark.corpus.audio.decoding import open_audio
 from embeddings import descriptors
 from embeddings.arrays import Floats
 from embeddings.audio_features import audio_features, frames_of
 
-CLIPS = Path(__file__).resolve().parents[2] / "shared" / "esc10" / "audio"
+CLIPS = SHARED / "esc10" / "audio"
 MOST_CLIPS = 100
 SAMPLES = 5 * descriptors.RATE
 ROUNDS = 3

@@ -17,10 +17,10 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks import SHARED
 from benchmarks.installation import Installation
 from embeddings.methods import DEFAULT, METHODS
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
 DRAWS = 5
 
 Row = dict[str, str]

@@ -15,9 +15,9 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from benchmarks import SHARED
 from benchmarks.installation import EARMARK, Installation, Measured
 from benchmarks.peers import peer_python
-from benchmarks.spam import SHARED
 from crowdtruth.judgment_files import JudgmentFile, distinct_rows
 from crowdtruth.judgments import read_judgments
 from crowdtruth.keywords import split_keywords

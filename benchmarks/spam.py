@@ -10,17 +10,16 @@ import random
 import string
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 
+from benchmarks import SHARED
 from crowdtruth.judgment_files import JudgmentFile, distinct_rows
 from crowdtruth.judgments import Judgments
 from crowdtruth.keywords import split_keywords
 from crowdtruth.spam.evidence import MIN_ANSWERS, weigh_evidence
 from crowdtruth.tables import read_table
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
 SPAM_KINDS = ("other sounds' answers", "one fixed word", "keyboard mashing", "vague words", "ring")
 RING_SIZE = 3
 STUDIES = 30

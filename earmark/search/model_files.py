@@ -10,7 +10,8 @@ import numpy as np
 from crowdtruth.errors import InputError
 from earmark import files
 from earmark.errors import USER_ERRORS
-from earmark.search.models import Version, new_token
+from earmark.results.models import new_token
+from earmark.search.models import Version
 from earmark.vectors import text_vectors
 from embeddings.arrays import Floats
 from embeddings.model import Model

@@ -1,7 +1,5 @@
 """Audio features, trained models and their evaluation."""
 
-import secrets
-
 from django.db import models
 from django.utils import timezone
 
@@ -11,10 +9,6 @@ from embeddings.methods import FROM_AUDIO_CLUSTERS, METHODS, Settings
 
 def models_folder(study: int) -> str:
     return f"studies/{study}/models"
-
-
-def new_token() -> str:
-    return secrets.token_hex(8)
 
 
 class AudioFeatures(models.Model):

@@ -152,7 +152,7 @@ def test_everyone_reaches_what_their_role_allows_and_no_more(signed_in, subtests
         for name, needed in NEEDS.items():
             for role, client in world.members.items():
                 for method in METHODS:
-                    reads = method == "GET" or (method == "POST" and name in ONLY_ASKS)
+                    reads = method == "GET" or name in ONLY_ASKS
                     allowed = role >= (needed if reads else max(needed, Role.MANAGER))
                     if name == "studies:delete" and allowed and not reads:
                         continue

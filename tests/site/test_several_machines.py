@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import random
+import re
 import zipfile
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -77,7 +78,7 @@ def finish_study(machine, addresses, clips, judgments):
 
 def values(rows):
     """Cells to compare. Pseudonyms are random, so sums run in another order."""
-    return [float(c) if c[:2] in ("0.", "1.") else c for row in sorted(rows) for c in row]
+    return [float(c) if re.fullmatch(r"\d[\d.e-]*", c) else c for row in sorted(rows) for c in row]
 
 
 def test_two_web_processes_and_two_workers_give_the_results_of_one_machine(
