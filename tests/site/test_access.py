@@ -1,5 +1,6 @@
 """Every address of the site, tried by everyone."""
 
+from django.core.management import call_command
 from django.db import transaction
 from django.test import Client
 from django.urls import reverse
@@ -69,6 +70,7 @@ class World:
         self.study = study = demo_study()
         drain()
         run_now(train, study)
+        call_command("evaluate", study.slug, "--seeds=1")
         self.other = Study.objects.create(slug="other", title="Another study")
         self.members = {role: signed_in(study, role) for role in Role}
         self.outsider = signed_in(self.other)
@@ -80,7 +82,7 @@ class World:
         listener = study.annotators.filter(simulated=True).first()
         Annotator.objects.filter(pk=listener.pk).update(platform_id=PLATFORM_ID)
         Invitation.issue(study=study, role=Role.MANAGER, expires_at=timezone.now())
-        study.jobs.filter(pk=study.jobs.first().pk).update(state="failed")
+        study.jobs.filter(pk=study.jobs.first().pk).update(state="failed", attended=False)
 
         sound = listener.judgments.first().sound.pk
         correction = Correction.objects.create(study=study, kind="exclude", annotator=listener)

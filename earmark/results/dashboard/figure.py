@@ -94,5 +94,6 @@ class Figure:
 
     def csv_rows(self) -> Iterator[list[Any]]:
         """A header and every row, each followed by the statistics."""
-        yield [*(column.label for column in self.columns), *self.statistics]
-        yield from ([*row, *self.statistics.values()] for row in self.rows)
+        statistics = dict(sorted(self.statistics.items()))  # PostgreSQL keeps no order of keys.
+        yield [*(column.label for column in self.columns), *statistics]
+        yield from ([*row, *statistics.values()] for row in self.rows)
