@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from threadpoolctl import threadpool_limits
 
 from embeddings import descriptors
 from embeddings.arrays import Floats, chunks
@@ -27,6 +28,8 @@ IN_THE_PAPER = np.array([not name.startswith("change") for name in NAMES])
 _LEVEL = FRAME_NAMES.index("moment 0")
 
 
+# The products are small, so further threads would only spin, and triple the processor time.
+@threadpool_limits.wrap(limits=1, user_api="blas")  # type: ignore[untyped-decorator]
 def audio_features(blocks: Iterable[Floats], rate: int) -> Floats:
     """The features in `NAMES`, from consecutive blocks of samples, in bounded memory.
 
