@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from embeddings import descriptors
 from embeddings.arrays import Floats, chunks
@@ -26,15 +26,20 @@ FRAME_NAMES = (*descriptors.NAMES, *(f"change of mfcc {number}" for number in ra
 NAMES = tuple(f"{name} {figure}" for figure in ("mean", "variance") for name in FRAME_NAMES)
 IN_THE_PAPER = np.array([not name.startswith("change") for name in NAMES])
 _LEVEL = FRAME_NAMES.index("moment 0")
+_THREADS = ThreadpoolController()
 
 
-# The products are small, so further threads would only spin, and triple the processor time.
-@threadpool_limits.wrap(limits=1, user_api="blas")  # type: ignore[untyped-decorator]
 def audio_features(blocks: Iterable[Floats], rate: int) -> Floats:
     """The features in `NAMES`, from consecutive blocks of samples, in bounded memory.
 
     A block is mono, or has a row for each channel. Any rate will do; `descriptors.RATE` is fastest.
     """
+    # The products are small, so further threads would only spin, and triple the processor time.
+    with _THREADS.limit(limits=1, user_api="blas"):
+        return _features(blocks, rate)
+
+
+def _features(blocks: Iterable[Floats], rate: int) -> Floats:
     sums = np.zeros((len(LEVELS), 1 + 2 * len(FRAME_NAMES)))
     last = None
     for frames in frames_of(blocks, round(descriptors.FRAME * rate / descriptors.RATE)):
