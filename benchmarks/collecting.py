@@ -5,6 +5,7 @@ wait is the time from sending an answer to having the next task. No audio is fet
 """
 
 import argparse
+import os
 import shutil
 import tempfile
 import time
@@ -105,6 +106,7 @@ def measure_earmark(installation: Installation, crowd: Crowd, name: str, seconds
 
 
 def start_earmark(installation: Installation) -> list[SimulatedAnnotator]:
+    os.sync()  # Or the first commits would wait for the writing of the study itself.
     address = installation.serve()
     # With no patience, a request that fails ends the benchmark.
     return [SimulatedAnnotator(address, "bench", seed=n, patience=0) for n in range(ANNOTATORS)]
