@@ -1,5 +1,6 @@
 """The web server."""
 
+import gc
 import logging
 import signal
 import sys
@@ -67,3 +68,4 @@ def _load_code() -> None:
     get_resolver().reverse_dict  # noqa: B018
     for name in SLOW_MODULES:
         import_module(name)
+    gc.freeze()  # No request should wait while all of this is searched for cycles.
