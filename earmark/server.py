@@ -21,6 +21,9 @@ THREADS = 8
 # Each annotator's browser keeps a few connections open.
 CONNECTIONS = 1000
 MAX_REQUEST_BYTES = 2**31
+# A response under this size is sent in one piece, once it is whole. While a thread sends it in
+# parts, waitress's main loop spins, which costs a third of the rate of collecting.
+SEND_BYTES = 4000
 # What pages use, but commands import only when they need it.
 SLOW_MODULES = ("av", "earmark.search.finder", "scipy.special")
 
@@ -47,6 +50,7 @@ def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
             connection_limit=CONNECTIONS,
             asyncore_use_poll=True,
             max_request_body_size=MAX_REQUEST_BYTES,
+            send_bytes=SEND_BYTES,
             **proxy,
         )
     except (OSError, ValueError, OverflowError) as error:
